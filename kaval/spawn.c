@@ -10,6 +10,7 @@
 #include "kaval/keeper_link.h"
 #include "kaval/store_alloc.h"
 #include "kaval/subscription.h"
+#include "kaval/viewer_hold_verbs.h"
 #include "kaval/wake_prelude.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
@@ -64,6 +65,7 @@ static void finish_spawn(struct spawn *s, const struct error *err)
 	} else {
 		subscription_reply(t, s->call);
 		subscription_announce(t);
+		viewer_hold_note_spawn(t->id);
 	}
 	io_event_free(&s->reported);
 	timer_free(&s->retry);

@@ -7,6 +7,7 @@
 #include "kaval/subscription.h"
 #include "kaval/suspend.h"
 #include "kaval/viewer.h"
+#include "kaval/viewer_hold_verbs.h"
 #include "kaval/viewer_verbs.h"
 
 static void verb_write(struct call *call)

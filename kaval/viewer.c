@@ -2,6 +2,7 @@
 
 #include "kaval/input.h"
 #include "kaval/subscription.h"
+#include "kaval/viewer_hold.h"
 #include "proto/lib/clock.h"
 
 enum { CHUNK_BYTES = 32 * KIB, PICTURE_FRAME_MS = 33 };
@@ -21,6 +22,7 @@ void viewer_free(struct viewer *v)
 	v->client->data = NULL;
 	timer_free(&v->picture.timer);
 	buf_free(&v->picture.modes);
+	buf_free(&v->held);
 	free(v);
 }
 
@@ -201,6 +203,12 @@ static void show(struct viewer *v, bool all)
 		draw_picture(v, all);
 }
 
+void viewer_acknowledge(struct viewer *v)
+{
+	if (v->acknowledged != v->typed)
+		send_output(v, bytes_of(""), OUTPUT_MORE);
+}
+
 void viewer_flush(struct viewer *v)
 {
 	show(v, true);
@@ -211,6 +219,13 @@ void viewer_update(struct viewer *v)
 	struct terminal *t = v->terminal;
 	bool ended = terminal_has_ended(t);
 
+	if (viewer_hold_is_outgoing(t)) {
+		if (ended) {
+			peer_close(v->client->peer, NULL);
+			viewer_free(v);
+		}
+		return;
+	}
 	if (!ended && (peer_busy(v->client->peer) || is_ahead(v)))
 		return;
 	show(v, ended);

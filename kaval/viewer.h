@@ -40,6 +40,7 @@ struct viewer {
 	/* Input: the sender's token, and how many bytes have been queued and acknowledged. */
 	int64_t token;
 	uint64_t typed, acknowledged;
+	struct buf held; /* what follows those bytes, during a hold (viewer_hold.h) */
 	struct tokenizer tokenizer;
 	struct facts facts;
 };
@@ -51,6 +52,8 @@ void viewer_free(struct viewer *v);
 /* Send a last notification, whose params may be NULL, and free it. */
 void viewer_dismiss(struct viewer *v, const char *method, struct pack *params);
 void viewer_update(struct viewer *v);
+/* Tell it now how much of its input has been taken. */
+void viewer_acknowledge(struct viewer *v);
 /* Send all that it has yet to be shown, however busy its connection is. */
 void viewer_flush(struct viewer *v);
 

@@ -4,6 +4,7 @@
 #include "kaval/input.h"
 #include "kaval/suspend.h"
 #include "kaval/takeover.h"
+#include "kaval/viewer_hold.h"
 #include "proto/keys/typed_line.h"
 #include "proto/lib/clock.h"
 #include "proto/verbs/viewer_tty_codec.h"
@@ -112,6 +113,8 @@ static void follow_cursor(struct terminal *t, unsigned row)
 
 void verb_view_attach(struct call *call)
 {
+	if (viewer_hold_defer_attach(call))
+		return;
 	struct terminal *t = call_terminal(call);
 	if (!t)
 		return;
@@ -138,6 +141,8 @@ void verb_view_attach(struct call *call)
 	struct viewer *v = viewer_new(t, call->client);
 
 	read_options(v, call->args);
+	if (viewer_hold_is_respawning(t)) /* its offset may be one of the old terminal */
+		v->shows = SHOWS_NOTHING;
 	read_size(v, call->args);
 	resume_input(v, call->args, &out);
 	call_reply(call, &out);
@@ -178,13 +183,10 @@ static bool track_keys(struct viewer *v, struct bytes data, struct store_line *l
 	return human;
 }
 
-void verb_view_input(struct call *call)
+/* Returns false, having closed the viewer's connection, if there is no room. */
+static bool type_keys(struct viewer *v, struct bytes data)
 {
-	struct viewer *v = viewer_of(call);
-	if (!v)
-		return;
 	struct terminal *t = v->terminal;
-	struct bytes data = value_bytes(call->args, "data");
 	struct store_receipt receipt = { v->token, v->typed + data.len, t->store->ring.head, 0 };
 	struct store_line line = input_line(t->store);
 	bool human = track_keys(v, data, &line);
@@ -197,13 +199,65 @@ void verb_view_input(struct call *call)
 	}
 	if (!input_add(t->store, data, human ? INPUT_HUMAN : INPUT_TERMINAL, receipt, &line)) {
 		peer_close(v->client->peer, "it types past its window");
-		call_fail(call, ERR_INPUT_FULL, "the program is not reading its input");
-		return;
+		return false;
 	}
 	v->typed = receipt.bytes;
 	terminal_flush_input(t);
 	if (human)
 		call_list_reply(&t->input_waiters);
+	return true;
+}
+
+static bool hold_keys(struct viewer *v, struct bytes data)
+{
+	if (v->held.len > VERB_VIEW_WINDOW) {
+		peer_close(v->client->peer, "it types past its window");
+		return false;
+	}
+	buf_add(&v->held, data.ptr, data.len);
+	return true;
+}
+
+/* They count as taken, so that the viewer does not send them again. */
+static void drop_keys(struct viewer *v, struct bytes data, struct buf *dropped)
+{
+	struct store *store = v->terminal->store;
+
+	v->typed += data.len;
+	input_add(store, bytes_of(""), INPUT_TERMINAL,
+	          (struct store_receipt){ v->token, v->typed, store->ring.head, 0 }, &store->line);
+	while (data.len) {
+		struct key_token token = tokenizer_next(&v->tokenizer, data);
+
+		if (key_token_is_human(token))
+			buf_add(dropped, token.text.ptr, token.text.len);
+		data = bytes_skip(data, token.text.len);
+	}
+}
+
+void viewer_end_hold(struct viewer *v, struct buf *dropped)
+{
+	AUTO(buf_free) struct buf held = v->held;
+
+	v->held = (struct buf){ 0 };
+	if (held.len && dropped)
+		drop_keys(v, buf_bytes(&held), dropped);
+	else if (held.len && !type_keys(v, buf_bytes(&held)))
+		return;
+	viewer_update(v);
+}
+
+void verb_view_input(struct call *call)
+{
+	struct viewer *v = viewer_of(call);
+	if (!v)
+		return;
+	struct bytes data = value_bytes(call->args, "data");
+
+	if (!(viewer_hold_is_on(v->terminal) ? hold_keys : type_keys)(v, data)) {
+		call_fail(call, ERR_INPUT_FULL, "the program is not reading its input");
+		return;
+	}
 	call_reply(call, NULL);
 	viewer_update(v);
 }

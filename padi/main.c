@@ -20,6 +20,7 @@
 #include "padi/terminal/observe.h"
 #include "padi/terminal/purge.h"
 #include "padi/terminal/reconcile.h"
+#include "padi/turns/refresh.h"
 #include "padi/turns/turns.h"
 #include "padi/verbs/find_run.h"
 #include "padi/verbs/handlers.h"
@@ -146,7 +147,8 @@ static int begin(const struct daemon_options *options, struct error *err)
 	definitions_start(terminals_observe_all_soon);
 	record_store_open(reconcile_stored);
 	lifecycle_park_earlier_boot();
-	turns_start();
+	turns_start(refresh_goes_first);
+	refresh_start();
 	events_start();
 	brain_watch_restore();
 	if (shell_install(err) < 0)

@@ -76,8 +76,8 @@ static bool changes_terminal(const struct invocation *in, const char *id)
 {
 	if (!(in->command->id & ID_MODIFIED))
 		return false;
-	return streq(in->command->words.usage, "ID...") ? strv_has(&in->words, id)
-	                                                : streq(in->words.items[0], id);
+	return strstr(in->command->words.usage, "ID...") ? strv_has(&in->words, id)
+	                                                 : streq(in->words.items[0], id);
 }
 
 int codex_terminal_correct(struct invocation *in, struct error *err)

@@ -124,6 +124,8 @@ static char *doing_of(value *record, const struct overview *o)
 		buf_printf(&text, "%s%s %d", text.len ? " · " : "",
 		           exit_info.kind == EXIT_BY_CODE ? "status" : "signal", exit_info.value);
 	add_count(&text, text.len ? "· " : "", value_int(record, "queued", 0), " queued");
+	if (value_bool(record, "outdated"))
+		add_part(&text, bytes_of("outdated"));
 	if (*o->detail && o->state != SHOWN_QUESTION)
 		add_part(&text, bytes_of(o->detail));
 	else if (summary.len || intent.len)

@@ -123,7 +123,8 @@ static bool awaits_returning_client(const struct sender *s, const struct input_s
 bool sender_may_write(struct sender *s, const struct input_snapshot *snap)
 {
 	const struct sender *other;
-	bool earlier = true, must_wait = awaits_returning_client(s, snap);
+	bool earlier = true,
+	     must_wait = awaits_returning_client(s, snap) || terminal_is_restarting(snap->terminal);
 
 	TAILQ_FOREACH(other, &senders, entry) {
 		earlier &= other != s;
@@ -167,6 +168,28 @@ void sender_let_next_begin(struct sender *s)
 	if (!s->has_finished)
 		step_others(s);
 	s->has_finished = true;
+}
+
+bool senders_are_typing(const char *id)
+{
+	const struct sender *s;
+
+	TAILQ_FOREACH(s, &senders, entry)
+		if (streq(s->id, id) && (s->writing || s->order == ORDER_EXCLUSIVE))
+			return true;
+	return false;
+}
+
+void senders_note_restart(const char *id, const struct error *err)
+{
+	struct sender *s, *next;
+
+	TAILQ_FOREACH_SAFE(s, &senders, entry, next) {
+		if (streq(s->id, id) && err && !s->writes && !s->awaits_callback)
+			fail(s, err);
+		else if (streq(s->id, id))
+			timer_start(&s->timer, 0);
+	}
 }
 
 static void on_written(void *context, struct kaval_answer *answer)
@@ -248,6 +271,15 @@ static int step(struct sender *s, struct error *err)
 		return FAIL(err, ERR_ABANDONED, "the client has left");
 	if (!s->knows_writes && find_earlier_writes(s, t, err) < 0)
 		return -1;
+	/* Past its deadline, a sender's own step says that it has timed out. */
+	if (terminal_is_restarting(t) && !s->writes) {
+		if (clock_now_ms() < s->deadline_ms)
+			return sender_wait(s);
+		if (!terminal_is_active(t) || !terminal_store(t)) {
+			timer_start(&s->timer, RETRY_GAP_MS);
+			return 0;
+		}
+	}
 	if (!terminal_is_active(t))
 		return s->kind->ended(s, t, err);
 	if (input_snapshot_take(t, s->needs_screen && s->kind->observes, &snap, err) < 0)
@@ -324,7 +356,7 @@ static struct sender *add_sender(const struct terminal *t, const struct sender_k
 void *sender_new(struct call *call, const struct sender_kind *kind)
 {
 	bool retried = value_get(call->args, "retryAfterMs");
-	const struct terminal *t = retried ? call_terminal(call) : call_active_terminal(call);
+	const struct terminal *t = retried ? call_terminal(call) : call_input_terminal(call);
 
 	return t ? sender_new_to(t, call, kind) : NULL;
 }

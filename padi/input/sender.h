@@ -88,6 +88,11 @@ void sender_let_others_pass(struct sender *s);
 /* Set has_finished. */
 void sender_let_next_begin(struct sender *s);
 
+/* Whether a sender is in the middle of its writes to the terminal. */
+bool senders_are_typing(const char *id);
+/* terminal_is_restarting has become false. With err, the senders that have waited for it fail. */
+void senders_note_restart(const char *id, const struct error *err);
+
 /* Whether the terminal has had a new process since the call's first try. */
 bool sender_predates_wake(const struct sender *s, const struct terminal *t);
 

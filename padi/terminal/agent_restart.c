@@ -42,3 +42,8 @@ char *agent_restart_command(const struct terminal *t)
 
 	return xasprintf("cd %s && %s", quoted, there);
 }
+
+void agent_restart_set_under_way(struct terminal *t, bool is_under_way)
+{
+	t->is_restarting = is_under_way;
+}

@@ -9,3 +9,5 @@ bool agent_restart_after_kill(struct terminal *t);
 bool agent_restart_is_deferred(const struct terminal *t);
 /* The line that starts the agent at that prompt. The caller frees. NULL if there is none. */
 char *agent_restart_command(const struct terminal *t);
+/* Set terminal_is_restarting. */
+void agent_restart_set_under_way(struct terminal *t, bool is_under_way);

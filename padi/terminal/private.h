@@ -5,7 +5,7 @@
 struct terminal {
 	struct record record; /* only lifecycle.c writes record.life */
 	struct observed observed;
-	bool is_spawning;
+	bool is_spawning, is_restarting;
 };
 
 /* Moves *record. */

@@ -36,7 +36,8 @@ bool resume_state_is_shutting_down(void)
 void resume_state_expect_command(struct terminal *t, const char *command, uint64_t after_offset)
 {
 	const struct record *r = &t->record;
-	const char *woken_in = r->launch == LAUNCH_WOKEN || r->launch == LAUNCH_WOKEN_RUN
+	const char *woken_in = r->launch == LAUNCH_WOKEN || r->launch == LAUNCH_WOKEN_RUN ||
+	                                       (!record_has_shell(r) && r->agent.kind)
 	                               ? resume_directory(&r->agent)
 	                               : NULL;
 	struct launch_request request = {

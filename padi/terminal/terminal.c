@@ -225,6 +225,13 @@ struct terminal *call_terminal(struct call *call)
 	return t;
 }
 
+struct terminal *call_input_terminal(struct call *call)
+{
+	struct terminal *t = call_terminal(call);
+
+	return !t || t->is_restarting ? t : call_active_terminal(call);
+}
+
 struct terminal *call_active_terminal(struct call *call)
 {
 	struct terminal *t = call_terminal(call);
@@ -304,6 +311,11 @@ struct log_source terminal_source(const struct terminal *t)
 const struct agent *terminal_agent(const struct terminal *t)
 {
 	return terminal_is_active(t) ? agent_watch_get(t->observed.agent) : NULL;
+}
+
+bool terminal_is_restarting(const struct terminal *t)
+{
+	return t && t->is_restarting;
 }
 
 bool terminal_is_spawning(const struct terminal *t)

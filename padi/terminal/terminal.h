@@ -29,6 +29,8 @@ struct terminal *terminal_resolve(struct bytes reference, struct error *err);
 /* The terminal that a call's `id` names. If there is none, these fail the call and return NULL. */
 struct terminal *call_terminal(struct call *call);
 struct terminal *call_active_terminal(struct call *call);
+/* An active one, or one that is about to be again (terminal_is_restarting). */
+struct terminal *call_input_terminal(struct call *call);
 size_t terminals_count_active(void);
 
 const char *terminal_id(const struct terminal *t);
@@ -49,6 +51,9 @@ struct log_source terminal_source(const struct terminal *t);
 void terminal_explain_missing_store(const struct terminal *t, struct error *err);
 /* Whether a create or a wake is giving it a process. */
 bool terminal_is_spawning(const struct terminal *t);
+/* Whether kolu is replacing its agent, so that input must wait, and an end is not final. False for
+ * NULL. */
+bool terminal_is_restarting(const struct terminal *t);
 /* Whether `ls` shows it without --all. */
 bool terminal_is_listed(const struct terminal *t);
 /* Add the fields of its Record to the open map, as of the sensors' last run. */

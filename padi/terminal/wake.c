@@ -11,6 +11,7 @@
 
 #include <unistd.h>
 
+#include "padi/base/cmdline_quoting.h"
 #include "padi/base/definitions.h"
 #include "padi/base/disk.h"
 #include "padi/base/path_queue.h"
@@ -196,6 +197,27 @@ static void hand_on_program(struct saved_program *p, bool is_run)
 	p->offset = 0;
 }
 
+/* The record keeps its first words, by which `kolu run` finds it. `env` applies the assignments
+ * that the command may start with. */
+static int plan_start(struct wake *w, struct record *r, struct pack *args, struct error *err)
+{
+	struct strv first = r->argv;
+	AUTO(strv_free) struct strv words = { 0 };
+
+	if (w->request.keeps_launch) {
+		const char *line = r->command;
+
+		strv_add(&words, "/usr/bin/env");
+		for (char *word; (word = cmdline_take_word(&line));)
+			strv_take(&words, word);
+		r->argv = words;
+	}
+	int marked = start_plan(r, &w->request.caller, w->request.caller_pid, args, err);
+
+	r->argv = first;
+	return marked;
+}
+
 static void spawn(struct wake *w, struct terminal *t, const char *directory)
 {
 	struct record *r = &t->record;
@@ -207,21 +229,30 @@ static void spawn(struct wake *w, struct terminal *t, const char *directory)
 	r->command = w->is_in_home ? NULL : wake_command_line(r);
 	hand_on_program(&r->program, source == WAKE_RUNS_REPORT);
 	r->agent.is_deferred = w->is_in_home && r->agent.kind && r->agent.directory;
-	r->launch = r->launch == LAUNCH_RUN || r->launch == LAUNCH_WOKEN_RUN ? LAUNCH_WOKEN_RUN
-	                                                                     : LAUNCH_WOKEN;
+	w->request.keeps_launch &= r->command && r->agent.kind;
+	if (w->request.keeps_launch)
+		pack_int(&args, "umask", w->request.umask);
+	else
+		r->launch = r->launch == LAUNCH_RUN || r->launch == LAUNCH_WOKEN_RUN
+		                    ? LAUNCH_WOKEN_RUN
+		                    : LAUNCH_WOKEN;
 	if (source == WAKE_RUNS_RESTART && r->restart.is_root)
 		r->launch = LAUNCH_PROGRAM;
 	r->launched_at = clock_epoch_ms();
 	r->agent.process = (struct process){ 0 };
 	for (size_t i = 0; i < r->inherited.count; i++)
 		env_put(&w->request.caller, r->inherited.items[i]);
-	int marked = start_plan(r, &w->request.caller, w->request.caller_pid, &args, &err);
+	int marked = plan_start(w, r, &args, &err);
 	if (marked < 0) {
 		finish(w, &err);
 		return;
 	}
 	pack_exact(&args, "cwd", directory ? directory : r->start_directory);
-	wake_history_pack(&w->history, r->notice ? r->notice : "woken", &args);
+	wake_history_pack(&w->history,
+	                  r->notice          ? r->notice
+	                  : t->is_restarting ? "refreshed"
+	                                     : "woken",
+	                  &args);
 	terminal_forget_process(t);
 	start_terminal(t, &args, marked, on_started, w);
 }

@@ -10,6 +10,10 @@ struct wake_request {
 	pid_t caller_pid;
 	/* For an agent whose directory cannot be entered. Either way the agent is remembered. */
 	enum { WAKE_SHELL_AT_HOME, WAKE_AGENT_OR_FAIL } fallback;
+	/* For a terminal whose program was the agent: start the agent in that place again, with no
+	 * shell, and with this umask. */
+	bool keeps_launch;
+	mode_t umask;
 	/* Always shell_prompt_run, passed in because padi/input is a higher layer. */
 	int (*type_command)(struct terminal *t, const char *command, kaval_done *done,
 	                    void *context, struct error *err);

@@ -77,12 +77,19 @@ static enum turn_outcome judge_status(struct tracker *k, int status)
 	return k->exit.follows_keys ? OUTCOME_INTERRUPTED : OUTCOME_CRASHED;
 }
 
+static bool is_being_replaced(const struct tracker *k)
+{
+	return k->state.replaced.pid && process_same(k->state.replaced, k->state.agent.process);
+}
+
 /* The outcome of a turn that was running. OUTCOME_RUNNING if it is too early to say. */
 static enum turn_outcome judge(struct tracker *k, int status)
 {
 	const struct record *r = terminal_record(k->terminal);
 	int64_t waited_ms = clock_now_ms() - k->exit.missed_ms;
 
+	if (is_being_replaced(k) && r->life.state == LIFE_ACTIVE)
+		return OUTCOME_INTERRUPTED;
 	if (r->life.state == LIFE_SLEEPING || hangup_journal_is_removal(k->id) ||
 	    hangup_journal_reason(k->id, record_pid(r)) == HANGUP_KILL)
 		return OUTCOME_INTERRUPTED;
@@ -152,10 +159,12 @@ static void close_submitted(struct tracker *k, const char *cause)
 		TAILQ_FIRST(&k->state.queue)->token = id_new_token();
 }
 
-/* Unless another agent has started meanwhile, the saved one is kept exactly if this has crashed. */
+/* Unless another agent has started meanwhile, the saved one is kept exactly if this has crashed, or
+ * is to be refreshed. */
 static void tell_resume_state(struct tracker *k)
 {
-	k->state.death.is_resumable = k->exit.verdict == OUTCOME_CRASHED && k->state.agent.is_ready;
+	k->state.death.is_resumable = is_being_replaced(k) || (k->exit.verdict == OUTCOME_CRASHED &&
+	                                                       k->state.agent.is_ready);
 	if (!terminal_agent(k->terminal) && terminal_record(k->terminal)->agent.process.pid)
 		resume_state_set_exit(k->terminal, k->state.death.is_resumable ? AGENT_EXIT_CRASHED
 		                                                               : AGENT_EXIT_ASKED);

@@ -84,9 +84,10 @@ struct turn_state {
 		struct process process;
 		char *kind, *session_id, *transcript_path;
 		int64_t started_at, start_offset;
-		int64_t turn_offset; /* its own, as of the last update */
-		bool is_interactive; /* it has an adapter, and is not a one-shot */
-		bool is_ready;       /* it has started to read its keyboard */
+		int64_t turn_offset;      /* its own, as of the last update */
+		int64_t program_identity; /* see outdated.h; 0 until it has been read */
+		bool is_interactive;      /* it has an adapter, and is not a one-shot */
+		bool is_ready;            /* it has started to read its keyboard */
 		bool has_had_turn;
 		bool has_had_submission;
 		bool is_death_seen; /* someone woke it before its end had been judged */
@@ -107,6 +108,7 @@ struct turn_state {
 		int64_t at;
 		bool is_resumable; /* it had got as far as reading its keyboard */
 	} death;
+	struct process replaced;  /* the agent that a refresh is restarting; else pid 0 */
 	bool has_checked_command; /* whether the terminal's first command could be run */
 
 	struct attention unseen; /* never a question */

@@ -122,6 +122,7 @@ static void encode_agent(const struct followed_agent *a, struct pack *out)
 	pack_int(out, "startedAt", a->started_at);
 	pack_int(out, "startOffset", a->start_offset);
 	pack_int(out, "turnOffset", a->turn_offset);
+	pack_int(out, "program", a->program_identity);
 	pack_bool(out, "interactive", a->is_interactive);
 	pack_bool(out, "ready", a->is_ready);
 	pack_bool(out, "hadTurn", a->has_had_turn);
@@ -140,6 +141,7 @@ static struct followed_agent decode_agent(value *map)
 		.transcript_path = value_strdup(map, "transcript"),
 		.started_at = stored_count(map, "startedAt"),
 		.start_offset = stored_count(map, "startOffset"),
+		.program_identity = value_int(map, "program", 0),
 		.turn_offset = stored_count(map, "turnOffset"),
 		.is_interactive = value_bool(map, "interactive"),
 		.is_ready = value_bool(map, "ready"),
@@ -182,6 +184,8 @@ void turn_state_encode(const struct turn_state *state, struct pack *out)
 	pack_exact(out, "deadKind", state->death.kind);
 	pack_int(out, "diedAt", state->death.at);
 	pack_bool(out, "deadResumable", state->death.is_resumable);
+	pack_int(out, "replacedPid", state->replaced.pid);
+	pack_int(out, "replacedTicks", (int64_t)state->replaced.start_ticks);
 	pack_bool(out, "checkedCommand", state->has_checked_command);
 	pack_int(out, "unseenReason", state->unseen.reason);
 	pack_int(out, "unseenSince", state->unseen.since);
@@ -227,6 +231,9 @@ void turn_state_decode(value *map, struct turn_state *out)
 	out->death.kind = value_strdup(map, "deadKind");
 	out->death.at = stored_count(map, "diedAt");
 	out->death.is_resumable = value_bool(map, "deadResumable");
+	out->replaced =
+	        (struct process){ .pid = (pid_t)MIN(stored_count(map, "replacedPid"), INT32_MAX),
+		                  .start_ticks = (uint64_t)stored_count(map, "replacedTicks") };
 	out->has_checked_command = value_bool(map, "checkedCommand");
 	out->unseen = (struct attention){
 		(enum attention_reason)MIN(stored_count(map, "unseenReason"), ATTENTION_CUT_OFF),

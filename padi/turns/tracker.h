@@ -58,6 +58,13 @@ struct tracker {
 		int64_t retry_ms;
 		bool has_missed_agent; /* attention has been raised for the lack of one */
 	} delivery;
+	/* For outdated.c. */
+	struct {
+		struct process process;       /* the agent that the rest is about */
+		struct outdated_check *check; /* NULL unless one is under way */
+		int64_t read_ms; /* when the last began; 0 if a file has changed since */
+		bool is_due, is_marked;
+	} outdated;
 	/* For attention.c. */
 	int64_t retry_since; /* since when the agent has been retrying; else 0 */
 	int settings_reads;  /* those that a finish is waiting for */

@@ -9,6 +9,7 @@
 #include "padi/turns/first_command.h"
 #include "padi/turns/follow.h"
 #include "padi/turns/notify.h"
+#include "padi/turns/outdated.h"
 #include "padi/turns/prompt_queue.h"
 #include "padi/turns/submitted.h"
 
@@ -19,6 +20,7 @@ enum {
 };
 
 static int64_t started_ms; /* of this padi */
+static bool (*must_wait)(const struct tracker *k);
 
 /* Whether the sensors can say which agent the terminal has. */
 static bool is_visible(const struct terminal *t)
@@ -42,7 +44,8 @@ static void update(struct tracker *k)
 	complete_update(k);
 	attention_update(k);
 	notify_update(k);
-	if (is_visible(k->terminal))
+	outdated_update(k);
+	if (is_visible(k->terminal) && !must_wait(k))
 		prompt_queue_update(k);
 	tracker_save(k);
 	if (turns_is_between(k))
@@ -117,6 +120,8 @@ int turns_check_agent(struct terminal *t, struct error *err)
 {
 	AUTO(input_snapshot_free) struct input_snapshot snap = { 0 };
 
+	if (terminal_is_restarting(t))
+		return 0;
 	if (input_snapshot_take(t, true, &snap, err) < 0)
 		return -1;
 	const struct tracker *k = turns_update(t);
@@ -139,7 +144,8 @@ static int may_type(struct terminal *t, bool own_turn, struct error *err)
 	const struct tracker *k = turns_update(t);
 	const struct agent *a = terminal_agent(t);
 
-	if (turns_is_losing_agent(k))
+	if (turns_is_losing_agent(k) ||
+	    (own_turn && !senders_are_typing(terminal_id(t)) && must_wait(k)))
 		return 0;
 	if (!a)
 		return check_no_agent(t, k, own_turn, err) < 0 ? -1 : 1;
@@ -180,6 +186,14 @@ static void describe(const struct tracker *k, struct pack *out)
 	attention_describe(attention_of(k), out);
 	if (!TAILQ_EMPTY(&k->state.queue))
 		pack_int(out, "queued", turn_state_count_queued(&k->state));
+	if (outdated_is_marked(k))
+		pack_bool(out, "outdated", true);
+}
+
+static void release(struct tracker *k)
+{
+	changes_free(k);
+	outdated_free(k);
 }
 
 static void on_terminal_changed(const char *id)
@@ -190,12 +204,13 @@ static void on_terminal_changed(const char *id)
 		turns_update(t);
 }
 
-void turns_start(void)
+void turns_start(bool (*holds_prompts)(const struct tracker *k))
 {
 	struct terminal *t;
 
 	started_ms = clock_now_ms();
-	trackers_load(&(struct tracker_events){ on_due, changes_free, describe });
+	must_wait = holds_prompts;
+	trackers_load(&(struct tracker_events){ on_due, release, describe });
 	submit_set_guard(&(struct submit_guard){ may_type, may_enter });
 	terminals_follow(on_terminal_changed);
 	TERMINAL_FOREACH(t) {

@@ -9,6 +9,7 @@
  *   complete      makes an ended turn's diff, and writes the turn to turn_log
  *   attention     says whether a person is needed
  *   notify        runs the user's command when one is
+ *   outdated      says whether the agent's program has been updated, for refresh
  *   prompt_queue  submits the next prompt
  *
  * What they must remember is one value (state.h), which is saved after each change. So a new padi
@@ -16,8 +17,9 @@
 #pragma once
 #include "padi/turns/tracker.h"
 
-/* Call it once the records are loaded, and before the watches start. */
-void turns_start(void);
+/* Call it once the records are loaded, and before the watches start. While holds_prompts is true
+ * of a tracker, which may be NULL, no new turn is submitted to it. */
+void turns_start(bool (*holds_prompts)(const struct tracker *k));
 /* Update the terminal's tracker now, from the sensors' last run. Returns it, or NULL if it has
  * none. */
 struct tracker *turns_update(struct terminal *t);

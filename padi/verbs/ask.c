@@ -263,7 +263,7 @@ static void queue_prompt(struct call *call, struct terminal *t)
 	bool is_repeated = tracker_of(t) && turn_state_find_receipt(&tracker_of(t)->state, token);
 	struct error err;
 
-	if (!is_repeated && !call_active_terminal(call))
+	if (!is_repeated && !call_input_terminal(call))
 		return;
 	if (!is_repeated &&
 	    (prompt_queue_check_text(call->args, &err) < 0 || turns_check_agent(t, &err) < 0)) {

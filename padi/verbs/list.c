@@ -3,13 +3,14 @@
 #include "padi/connections/kaval.h"
 #include "padi/terminal/observe.h"
 #include "padi/turns/attention.h"
+#include "padi/turns/outdated.h"
 #include "padi/turns/turns.h"
 #include "padi/verbs/handlers.h"
 #include "proto/lib/clock.h"
 #include "proto/store/reader.h"
 
 /* A listing waits for PENDING_MS at most for sensors that are still reading. */
-enum { PENDING_MS = 300, POLL_MS = 2, SHORT_TEXT_SIZE = 60 };
+enum { PENDING_MS = 300, POLL_MS = 2, SHORT_TEXT_SIZE = 60, PROGRAM_AGE_MS = 2000 };
 
 struct list_request {
 	struct call *call;
@@ -52,7 +53,8 @@ static void describe_short(const struct terminal *t, struct pack *out)
 
 static bool is_pending(struct terminal *t)
 {
-	return observed_is_pending(terminal_observed(t)) || turns_is_catching_up(turns_update(t));
+	return observed_is_pending(terminal_observed(t)) || turns_is_catching_up(turns_update(t)) ||
+	       outdated_is_pending(tracker_of(t));
 }
 
 static void reply_when_known(void *context)
@@ -87,9 +89,12 @@ static void observe_all(void *context, struct kaval_answer *answer UNUSED)
 
 	*l = (struct list_request){ .call = context, .deadline_ms = clock_now_ms() + PENDING_MS };
 	timer_init(&l->timer, reply_when_known, l);
-	TERMINAL_FOREACH(t)
-		if (is_wanted(t, l->call))
-			terminal_observe(t);
+	TERMINAL_FOREACH(t) {
+		if (!is_wanted(t, l->call))
+			continue;
+		terminal_observe(t);
+		outdated_recheck(tracker_of(t), PROGRAM_AGE_MS);
+	}
 	if (value_bool(l->call->args, "brief"))
 		reply_when_known(l);
 	else

@@ -15,6 +15,8 @@
 
 enum { REACTION_MS = 5000 }; /* for an agent to show what an Enter has done */
 
+enum { RESTART_POLL_MS = 20 }; /* while a refresh gives the terminal a new process */
+
 struct wait {
 	struct call *call;
 	char id[ID_SIZE];
@@ -31,6 +33,7 @@ struct wait {
 	struct exit_info exit_info;
 	unsigned phases;
 	struct match_wait *match;
+	pid_t root_pid;               /* of the terminal when that began */
 	struct match_outcome matched; /* at the last step */
 	/* Once the terminal has ended, its output may still be being searched. */
 	enum { TERMINAL_ACTIVE, TERMINAL_LOADING, TERMINAL_ENDED } terminal;
@@ -252,6 +255,20 @@ static void on_confirmed(void *context, struct kaval_answer *reply)
 	            reply->err ? MIN(KAVAL_SYNC_MS, w->deadline_ms - clock_now_ms()) : 0);
 }
 
+static loop_fn step;
+
+/* A search reads one store, and a refresh may give the terminal another. */
+static void follow_respawn(struct wait *w, const struct terminal *t)
+{
+	if (!w->match || !terminal_is_active(t) || !terminal_store(t) ||
+	    w->root_pid == record_pid(terminal_record(t)))
+		return;
+	w->root_pid = record_pid(terminal_record(t));
+	match_wait_free(w->match);
+	w->match = match_wait_new(t, value_bytes(w->call->args, "pattern"),
+	                          store_oldest_offset(terminal_store(t)), w->deadline_ms, step, w);
+}
+
 static void step(void *context)
 {
 	struct wait *w = context;
@@ -264,6 +281,11 @@ static void step(void *context)
 	}
 	if (w->terminal == TERMINAL_LOADING)
 		return;
+	if (terminal_is_restarting(t) && (!terminal_is_active(t) || !terminal_store(t))) {
+		timer_start(&w->timer, RESTART_POLL_MS);
+		return;
+	}
+	follow_respawn(w, t);
 	if (!terminal_is_active(t)) {
 		begin_ending(w, t);
 		return;
@@ -319,6 +341,7 @@ static int read_condition(struct wait *w, const struct terminal *t, struct error
 	if (terminal_store(t) && since > head)
 		return FAIL(err, ERR_BAD_ARGUMENT,
 		            "that offset is past the end of the output so far");
+	w->root_pid = record_pid(terminal_record(t));
 	w->match = match_wait_new(t, value_bytes(args, "pattern"), since, w->deadline_ms, step, w);
 	return 0;
 }

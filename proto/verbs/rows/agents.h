@@ -56,6 +56,14 @@ ROW(VERB_CANCEL, verb_queue, "agent_cancel", PADI, RIGHT_INPUT, "Take a prompt o
     ARGS(TERMINAL, POSITIVE("ticket", REQUIRED, "the prompt's"), RETRY))
 #undef QUEUE_RESULT
 
+ROW(VERB_REFRESH, verb_refresh, "agent_refresh", PADI, RIGHT_MANAGE,
+    "Restart each outdated agent on its conversation, once it is between turns. One that is `refused` has not been touched.",
+    "{agents: [{id, name?, agent~, result: \"refreshed\" | \"current\" | \"refused\" | \"failed\" | \"timeout\", reason?, "
+    "waitsFor?: \"turn\" | \"dialog\" | \"draft\" | \"background\" | \"agent\", unsent?, lostVariables?: [text]}]}",
+    ARGS(STRINGS("ids", OPTIONAL, "the terminals, by name or id prefix; default: all"),
+         FLAG("force", "also those that are not outdated"),
+         FLAG("progress", "send `waiting` `{id, name?, agent, waitsFor}` whenever one has to wait"), TIMEOUT))
+
 ROW(VERB_EXPLAIN, verb_explain, "agent_explain", PADI, RIGHT_READ, "Say why a terminal's agent state is what it is.",
     "{id, agent~: Agent, reason, since?: int, rule?, definition?, box?: \"empty\" | \"draft\" | \"unknown\", boxRule?, "
     "resume?: [text], restoreTarget?: RestoreTarget, notice?, "

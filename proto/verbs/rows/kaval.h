@@ -68,6 +68,15 @@ ROW(VERB_PTY_AWAIT_INPUT, verb_await_input, "pty_awaitInput", KAVAL, RIGHT_READ,
     "Wait until a person or a script types, or for the end.", "{}",
     ARGS(PTY(REQUIRED), OFFSET("inputs", REQUIRED, "the store's two counts, summed, as they have been seen")))
 
+ROW(VERB_PTY_HOLD, verb_hold, "pty_hold", KAVAL, RIGHT_MANAGE,
+    "Hold what viewers type from now on. Refused with kind `changed` if there has been other input, or some is unread.", "{}",
+    ARGS(PTY(REQUIRED), OFFSET("inputs", REQUIRED, "as for `pty_awaitInput`"),
+         POSITIVE("limitMs", REQUIRED, "after this it ends by itself"),
+         FLAG("respawn", "the terminal will end and be spawned again; its viewers go on to the new one")))
+
+ROW(VERB_PTY_UNHOLD, verb_unhold, "pty_unhold", KAVAL, RIGHT_MANAGE, "End a hold, and type what it has held.",
+    "{dropped: bytes}", ARGS(PTY(REQUIRED), FLAG("drop", "return the keys instead")))
+
 ROW(VERB_PTY_DETACH, verb_detach, "pty_detach", KAVAL, RIGHT_MANAGE, "Detach every viewer.", "{viewers: int}",
     ARGS(PTY(REQUIRED)))
 

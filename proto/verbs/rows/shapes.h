@@ -5,7 +5,7 @@
   "location: {kind}, lastActivityAt~: int, createdAt: int, parentId?, intent?, program?, tmux?: \"leader\" | \"pane\", "
   "lastAgentCommand?, restoreTarget?: RestoreTarget, "
   "notice?, themeName?, canvasLayout?: any, subPanel?: any, rightPanel?: any, seenAt?: int, "
-  "brain?: {armed: bool, needsHuman: bool}, attention?: Attention, queued?: int, "
+  "brain?: {armed: bool, needsHuman: bool}, attention?: Attention, queued?: int, outdated?: bool, "
   "cols: int, rows: int, offset: int, pinned: bool, viewers: int}" },
 { "Git",
   "{repoRoot, repoName, worktreePath, branch, isWorktree: bool, mainRepoRoot, remoteUrl~, "

@@ -324,6 +324,8 @@ class Agent:
                 self.finish("interrupted", "Interrupted")
 
     def main(self) -> None:
+        if sys.argv[1:] == ["--version"]:
+            return print("1.0")
         self.open()
         self.log("start", argv=sys.argv[1:], cwd=os.getcwd())
         while (gate := os.environ.get("STANDIN_GATE")) and not os.path.exists(gate):

@@ -53,6 +53,7 @@ export function AgentBadge({ terminal }: { terminal: Terminal }): JSX.Element | 
       <Glyph aria-hidden="true" />
       {STATUS_LABELS[status]}
       {progress && ` ${progress.completed}/${progress.total}`}
+      {terminal.outdated && " · outdated"}
     </span>
   );
 }
