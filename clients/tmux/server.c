@@ -212,4 +212,6 @@ void tmux_server_close(struct tmux_server *s)
 	free(s->path);
 	message_free(&s->leader);
 	rpc_close(&s->padi);
+	if (s->endpoint.root.path)
+		root_close(&s->endpoint.root);
 }

@@ -27,7 +27,7 @@ struct node {
 };
 
 #define CHILDREN_FOREACH(child, of)                                                                \
-	for (struct node *child = (of)->first_child; child; child = child->next)
+	for (struct node * (child) = (of)->first_child; (child); (child) = (child)->next)
 
 /* Add a child with the next id. It goes after that sibling, or first if that is NULL. */
 struct node *node_add(struct node *parent, struct node *after);

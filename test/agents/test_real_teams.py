@@ -110,3 +110,15 @@ def test_after_a_power_cut_only_the_leader_is_resumed_and_can_hire_again(kolu, a
     assert agents.turns(alice, "reply") == [("You said: hello alice",)]
     assert kolu("ask", leader, "again mock:hire") == "Hired.\n"
     assert len([r for r in kolu.records().values() if r.get("parentId") == leader and r["state"] == "active"]) == 2
+
+
+def test_a_leader_that_is_killed_by_kolu_ends_its_teammates(kolu, team):
+    kolu("kill", team[0])
+    until(lambda: not kolu.records(), "the teammates to go")
+
+
+def test_the_teammates_of_a_leader_that_crashes_carry_on(kolu, agents, team):
+    leader, alice, _ = team
+    agents.kill(leader)
+    agents.lose(leader)
+    assert kolu("ask", alice, "still there") == "You said: still there\n"
