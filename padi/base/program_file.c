@@ -2,10 +2,12 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/lib/buf.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/hash.h"
 
@@ -42,12 +44,12 @@ int64_t program_file_identity(const char *path)
 		return 0;
 	/* A file that is removed and made again often gets the same inode, but not the same birth.
 	 */
-	uint64_t facts[] = { st.stx_ino, st.stx_size,
-		             st.stx_mask & STATX_BTIME ? (uint64_t)epoch_ms_of_stamp(st.stx_btime)
-		                                       : 0,
-		             hash_bytes((struct bytes){ (uint8_t *)head, (size_t)len }) };
+	int64_t born_at = st.stx_mask & STATX_BTIME ? epoch_ms_of_stamp(st.stx_btime) : 0;
+	AUTO(buf_free) struct buf facts = { 0 };
 
-	return (int64_t)(hash_bytes((struct bytes){ (uint8_t *)facts, sizeof facts }) >> 2) + 1;
+	buf_printf(&facts, "%llu %llu %" PRId64 " ", st.stx_ino, st.stx_size, born_at);
+	buf_add(&facts, head, (size_t)len);
+	return (int64_t)(hash_bytes(buf_bytes(&facts)) >> 2) + 1;
 }
 
 /* If a leading part of path is a link, add it to *links and return the path with that part

@@ -10,7 +10,6 @@
 #include "padi/sensors/launcher/process_chain.h"
 #include "padi/terminal/resume_command.h"
 #include "proto/endpoint/child.h"
-#include "proto/lib/hash.h"
 
 enum { VERSION_MS = 30000, PROCESSES_MAX = 16, COMPLAINT_SIZE = 200 };
 
@@ -145,12 +144,11 @@ void agent_program_read(const struct agent_program *p, struct agent_program_read
 
 	trace(p, command, runs_command, out);
 	trace(p, script, false, out);
-	/* The script counts only beside another command, as a title may hide it at any time. */
-	int64_t parts[] = { program_file_identity(command), program_file_identity(script) };
+	int64_t of_command = program_file_identity(command),
+	        of_script = program_file_identity(script);
 
-	parts[1] = script && parts[1] != parts[0] ? parts[1] : 0;
-	out->identity =
-	        (int64_t)(hash_bytes((struct bytes){ (uint8_t *)parts, sizeof parts }) >> 2) + 1;
+	/* A script that is the command adds nothing, so a title may come to hide it. */
+	out->identity = 1 + of_command / 2 + (of_script == of_command ? 0 : of_script / 4);
 }
 
 static int ask_version(const struct agent_program *p, const char *command, const struct strv *env,

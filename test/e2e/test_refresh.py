@@ -174,11 +174,14 @@ def test_a_link_to_a_new_version_is_followed(kolu, agents, layout):
     terminal = agents.typed("claude")
     session = agents.first_turn(terminal)
     point_at("1")
+    kolu.crash("padi")
     assert agents.results()[terminal]["result"] == "current"
     point_at("2")
     until(lambda: agents.is_outdated(terminal))
     assert kolu("refresh").split() == [terminal]
     assert agents.events("setting")[-1]["session"] == session and not agents.is_outdated(terminal)
+    kolu.crash("padi")
+    assert agents.results()[terminal]["result"] == "current"
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
@@ -195,7 +198,8 @@ def test_the_shell_keeps_its_jobs_and_variables(kolu, agents, shell):
     session = agents.first_turn(terminal)
     result = agents.results("--force")[terminal]
     assert result["result"] == "refreshed" and "lostVariables" not in result
-    assert alive(job) and [(row["value"], row["session"]) for row in agents.events("setting")] == [("mine", session)] * 2
+    assert alive(job)
+    assert [(row["value"], row["session"]) for row in agents.events("setting")] == [("mine", session)] * 2
 
 
 def test_a_variable_that_only_an_alias_gave_is_named(kolu, agents):
@@ -223,6 +227,7 @@ def test_a_run_window_stays_and_its_agent_keeps_its_environment(kolu, agents, wi
     for _ in range(2):
         agents.install("claude", LOGS_ITS_SETTING)
         assert kolu("refresh").split() == [terminal]
+        kolu.crash("padi")
     assert [(row["value"], row["umask"], row["session"]) for row in agents.events("setting")] == [
         ("only in this window", 0o27, session)] * 3
     assert agents.events("start")[-1]["argv"] == ["--resume", session, "--model", "big"]
@@ -425,6 +430,9 @@ def test_a_sandboxed_agent_returns_to_its_sandbox(kolu, agents, create):
     assert kolu("refresh").split() == [terminal]
     old, new = agents.pids(terminal)
     assert not alive(old) and os.readlink(f"/proc/{new}/ns/net") != os.readlink("/proc/self/ns/net")
+    kolu.crash("padi")
+    assert kolu("refresh") == "" and kolu("refresh", "--force").split() == [terminal]
+    assert os.readlink(f"/proc/{agents.pids(terminal)[2]}/ns/net") != os.readlink("/proc/self/ns/net")
     agents.reach(terminal, "waiting", sessionId=session)
 
 
