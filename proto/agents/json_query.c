@@ -279,7 +279,7 @@ static bool passes(const struct json_test *test, const json_t *from,
 	if (!test->regex && !test->values.count)
 		return is_present(value);
 	if (strv_has(&test->values, "{pid}"))
-		return json_integer_value(value) == context->pid;
+		return json_is_number(value) && json_number_value(value) == context->pid;
 	AUTO(freep) char *made = json_is_string(value) ? NULL : json_query_text(value);
 	const char *text = made ? made : json_string_value(value);
 

@@ -60,6 +60,18 @@ def test_a_wake_reaches_a_conversation_that_was_turned_to_without_a_prompt(kolu,
     assert sleep_and_wake(kolu, agents, terminal)["argv"] == []
 
 
+def test_opencode_is_followed_through_a_clear_and_a_turn_that_pass_between_two_looks(kolu, agents):
+    agents.override("opencode", """
+    def turn(self, prompt):
+        if "afresh" in prompt:
+            self.history, self.session, self.busy = [], "", False
+        super().turn(prompt)
+""")
+    terminal = agents.start("opencode")
+    first = say(agents, terminal, "about apples")
+    assert say(agents, terminal, "afresh, about pears") != first
+
+
 def test_codex_keeps_its_thread_through_a_rewind_compression_and_a_neighbours_doings(kolu, agents):
     terminal, neighbour = agents.start("codex"), agents.start("codex")
     thread, other = say(agents, terminal, "about apples"), say(agents, neighbour, "about apples")

@@ -405,3 +405,18 @@ def test_the_tools_take_no_more_of_a_models_context_than_they_did(kolu):
     tools = [{key: tool[key] for key in ("name", "description", "inputSchema")}
              for tool in Mcp(kolu).ask("tools/list")["result"]["tools"]]
     assert len(json.dumps(tools, separators=(",", ":"), ensure_ascii=False).encode()) <= 20_000
+
+
+def test_a_wait_is_not_met_between_a_queued_prompts_enter_and_its_late_turn(kolu, agents):
+    agents.override("opencode", """
+    def turn(self, prompt):
+        import time
+        self.busy = False
+        self.draw()
+        time.sleep(1.5)  # its box has been empty for long enough to count as a submission
+        self.busy = True
+        super().turn(prompt)
+""")
+    terminal = agents.start("opencode")
+    kolu("ask", terminal, "--no-wait", "mock:tool")
+    assert kolu.json("wait", terminal, "--until", "awaiting,waiting")["agent"]["state"] == "awaiting_user"

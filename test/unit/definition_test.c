@@ -1,6 +1,7 @@
 /* Agents' definitions: their mistakes, their patterns, and their paths into JSON. */
 #include "padi/sensors/agents/agent_path.h"
 #include "padi/sensors/agents/dialog_choices.h"
+#include "padi/sensors/agents/jsonl.h"
 #include "padi/sensors/agents/screen_rules.h"
 #include "proto/agents/builtin.h"
 #include "proto/agents/catalog.h"
@@ -227,12 +228,12 @@ TEST(a_condition_looks_into_objects_and_lists)
 		"@tool",
 		"parts[pid={pid} !text]",
 	};
-	json_auto_t *row = json_loads("{\"type\":\"a\",\"zero\":0,\"count\":3,\"on\":true,\"a.b\":{"
-	                              "\"c\":\"x y\"},\"parts\":["
-	                              "{\"kind\":\"t\",\"text\":\"one\",\"pid\":7},{\"text\":"
-	                              "\"hm\",\"thought\":true},{\"pid\":8},"
-	                              "{\"kind\":\"t\",\"text\":\"two\"}]}",
-	                              0, NULL);
+	json_auto_t *row =
+	        jsonl_parse(bytes_of("{\"type\":\"a\",\"zero\":0,\"count\":3,\"on\":true,\"a.b\":{"
+	                             "\"c\":\"x y\"},\"parts\":["
+	                             "{\"kind\":\"t\",\"text\":\"one\",\"pid\":7},{\"text\":"
+	                             "\"hm\",\"thought\":true},{\"pid\":8},"
+	                             "{\"kind\":\"t\",\"text\":\"two\"}]}"));
 
 	for (size_t i = 0; i < COUNT(HOLD) + COUNT(FAIL); i++) {
 		const char *source = i < COUNT(HOLD) ? HOLD[i] : FAIL[i - COUNT(HOLD)],

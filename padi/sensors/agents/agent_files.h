@@ -54,7 +54,7 @@ struct agent_files {
 	int64_t left_prompt_at;     /* the last prompt of a conversation that the agent has left */
 	bool loaded;                /* the agent has been seen to load the conversation */
 	char named_id[NAME_SIZE];   /* what its pid file last named */
-	int64_t named_at;           /* when that changed */
+	int64_t named_at;           /* when it last named a conversation */
 	uint64_t reported_revision; /* of the last OSC 7577 report that was followed */
 	int inotify_fd;
 	struct watch_set watches;

@@ -19,6 +19,21 @@ static void poll_if_unwatched(struct agent_files *af, const char *pattern)
 	        strchr(pattern, '*') && turn_start_age_ms(af->input.turn) < LATE_FILE_MS;
 }
 
+/* The pairing must not return to the conversation that the agent has left, whose text may still be
+ * on the screen. Returns false for an id that is not valid. */
+static bool select_as_named(struct agent_files *af, const char *id, const char *reason)
+{
+	int64_t last_prompt_at =
+	        streq(id, af->transcript.facts.id) ? 0 : af->transcript.facts.prompt_at;
+
+	if (!transcript_select(&af->transcript, id))
+		return false;
+	af->left_prompt_at = MAX(af->left_prompt_at, last_prompt_at);
+	af->named_at = clock_epoch_ms();
+	af->reason = reason;
+	return true;
+}
+
 /* A killed process leaves its file behind, and its pid may be reused. */
 static bool is_own_pid_file(const struct agent_files *af, const char *file, const json_t *content)
 {
@@ -59,11 +74,9 @@ static json_t *read_pid_file(struct agent_files *af)
 	if (!is_own_pid_file(af, files.items[0], content))
 		return NULL;
 	if (id && !streq(id, af->named_id)) {
-		if (!transcript_select(&af->transcript, id))
+		if (!select_as_named(af, id, "its process's file names it"))
 			return NULL;
 		TEXT_SET_LINE(af->named_id, id);
-		af->named_at = clock_epoch_ms();
-		af->reason = "its process's file names it";
 	}
 	return json_incref(content);
 }
@@ -78,10 +91,9 @@ static void follow_report(struct agent_files *af)
 	    (!*reported->id && !af->input.window.since_at))
 		return;
 	af->reported_revision = reported->revision;
-	af->named_at = clock_epoch_ms();
-	if (transcript_select(&af->transcript, reported->id)) {
-		af->reason = "its OSC 7577 report names it";
-	} else if (!*reported->id && af->transcript.facts.prompted) {
+	if (*reported->id) {
+		select_as_named(af, reported->id, "its OSC 7577 report names it");
+	} else if (af->transcript.facts.prompted) {
 		transcript_pairing_leave(af);
 		af->transcript.facts.is_new = true;
 	}
@@ -152,8 +164,8 @@ static void pair(struct agent_files *af, const struct agent_path *path)
 {
 	AUTO(transcript_pairing_free) struct transcript_pairing p = { 0 };
 
-	if (af->named_at &&
-	    af->named_at >= af->input.window.acted_at) /* it has named what the action led to */
+	/* The agent has itself said where the latest action has led. */
+	if (af->named_at >= af->input.window.acted_at)
 		af->input.window = (struct switch_window){ 0 };
 	if (!transcript_pairing_start(&p, af))
 		return;

@@ -206,7 +206,9 @@ void transcript_pairing_offer(struct transcript_pairing *p, struct transcript *t
 	p->offers++;
 	if (p->may_switch && t->facts.prompt_at < af->input.window.acted_at) {
 		offer_by_switch(p, t, elsewhere);
-	} else if (p->is_unmatched) {
+	} else if (p->is_unmatched || (p->may_switch && !elsewhere &&
+	                               !score_screen(p, &af->transcript, TEXT_MATCH_MIN))) {
+		/* In the second case, a switch and a whole turn have passed between two looks. */
 		unsigned score = score_turn(p, t, elsewhere);
 
 		if (score >= p->by_turn.score)

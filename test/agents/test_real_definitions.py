@@ -1,0 +1,116 @@
+"""What the definitions of Pi, Copilot, Grok, Qwen and Kimi say beyond test_conformance.py."""
+import json
+
+import pytest
+
+from harness import until
+from supervising import begin, finish
+
+FLAGS = {"pi": "--thinking high", "copilot": "--deny-tool write", "grok": "--no-subagents",
+         "qwen": "--approval-mode plan", "kimi": "--plan"}
+every_agent = pytest.mark.parametrize("name", FLAGS)
+
+
+def session_of(kolu, agents, terminal, prompt):
+    assert kolu("ask", terminal, prompt).startswith("You said: ")
+    return until(lambda: agents.agent(terminal)["sessionId"], lambda: kolu("explain", terminal))
+
+
+@every_agent
+def test_one_that_is_typed_at_a_shell_is_resumed_with_its_flags(kolu, agents, name):
+    """Pi and Kimi write over their arguments as they start."""
+    terminal = kolu.shell(cwd=agents.project)
+    kolu.type(terminal, f"{name} {FLAGS[name]}")
+    agents.reach(terminal, "waiting")
+    session = session_of(kolu, agents, terminal, "apples")
+    kolu.crash("padi")
+    agents.reach(terminal, "waiting", sessionId=session)
+    kolu("sleep", terminal)
+    assert "notice" not in kolu.json("wake", terminal)
+    agents.reach(terminal, "waiting", sessionId=session)
+    assert " ".join(kolu.json("explain", terminal)["resume"]).endswith(FLAGS[name])
+
+
+@pytest.mark.parametrize("name", ["pi", "kimi"])
+def test_one_that_has_written_over_its_name_before_padi_looks_is_resumed(kolu, agents, name):
+    terminal = kolu.shell(cwd=agents.project)
+    kolu("send", terminal, "--submit", f"until test -e go; do sleep 0.1; done; {name}")
+    kolu.see(terminal, "go; do")
+    with kolu.without_padi():
+        (agents.project / "go").touch()
+        until(lambda: any(line.strip("\0 ") in ("pi", "kimi-code") for line in kolu.own_processes().values()),
+              kolu.own_processes)
+    agents.reach(terminal, "waiting")
+    session = session_of(kolu, agents, terminal, "apples")
+    kolu("sleep", terminal)
+    assert "notice" not in kolu.json("wake", terminal)
+    agents.reach(terminal, "waiting", sessionId=session)
+
+
+@every_agent
+def test_a_new_conversation_is_followed_and_a_wake_does_not_bring_the_old_one_back(kolu, agents, name):
+    terminal = agents.start(name)
+    first = session_of(kolu, agents, terminal, "aardvarks and anteaters")
+    agents.submit(terminal, "/new")
+    until(lambda: agents.agent(terminal)["sessionId"] != first, lambda: kolu("explain", terminal))
+    assert not kolu.json("sleep", terminal)["restoreTarget"].get("sessionId")
+    kolu("wake", terminal)
+    agents.reach(terminal, "waiting")
+    assert session_of(kolu, agents, terminal, "bandicoots") != first
+    assert "aardvarks" not in json.dumps(agents.model.requests[-1])
+    assert agents.turns(terminal, "prompt") == [("aardvarks and anteaters",), ("bandicoots",)]
+
+
+@every_agent
+def test_one_that_continues_the_latest_conversation_is_known_to_before_any_prompt(kolu, agents, name):
+    earlier = agents.start(name)
+    session = session_of(kolu, agents, earlier, "aardvarks and anteaters")
+    kolu("kill", earlier)
+    terminal = agents.start(name, "--continue")
+    agents.reach(terminal, "waiting", sessionId=session)
+    assert agents.turns(terminal) == []
+
+
+@every_agent
+def test_a_reply_that_quotes_the_controls_changes_nothing(kolu, agents, name):
+    quoted = ("esc interrupt · Ctrl+c:cancel [stop] Retrying (1/3)\n\nDo you trust the files?\n\n❯ 1. Yes\n\n"
+              "↑/↓ to navigate · enter to select · esc to cancel\n\n↑/↓ select · enter accept · ctrl+d decline")
+    agents.model.scripts["quote"] = lambda _: quoted
+    terminal = agents.start(name, create=("--size", "60x20"))
+    assert kolu("ask", terminal, "mock:quote") == f"{quoted}\n"
+    assert kolu("ask", terminal, "next") == "You said: next\n"
+
+
+@pytest.mark.parametrize("name", ["pi", "copilot", "qwen", "kimi"])  # Grok gives up after one more try
+def test_a_turn_goes_on_through_a_rate_limit(kolu, agents, name):
+    terminal = agents.start(name)
+    asker = begin(kolu, agents, terminal, prompt := f"mock:limit={kolu.home}/go")
+    until(lambda: len(agents.received()) > 1, "a second try")
+    (kolu.home / "go").touch()
+    assert finish(asker)["reply"] == f"You said: {prompt}"
+    assert agents.turns(terminal, "outcome") == [("done",)]
+
+
+@pytest.mark.parametrize("name", ["copilot", "kimi"])
+def test_a_question_about_trust_is_a_dialog_and_no_turn(kolu, agents, name):
+    (folder := kolu.folder / "elsewhere").mkdir()
+    terminal = kolu.create("--", name, cwd=folder)
+    until(lambda: agents.agent(terminal).get("dialog", {}).get("choices"), lambda: kolu("snapshot", terminal))
+    assert "trust" in agents.agent(terminal)["question"].lower()
+    assert kolu.json("ask", terminal, "never", status=4)["submitted"] is False
+    kolu("answer", terminal, "1")
+    assert kolu("ask", terminal, "hello") == "You said: hello\n"
+    assert agents.turns(terminal, "prompt") == [("hello",)]
+
+
+def test_a_suggestion_of_qwen_is_no_draft(kolu, agents):
+    file = kolu.home / ".qwen/settings.json"
+    file.write_text(json.dumps({**json.loads(file.read_text()), "ui": {}}))
+    terminal = agents.start("qwen")
+    answer = agents.model.answer
+    agents.model.answer = lambda setup, request: (
+        ["run the tests"] if "SUGGESTION MODE" in json.dumps(request) else answer(setup, request))
+    for prompt in "one", "two":
+        kolu("ask", terminal, prompt)
+    agents.see(terminal, "run the tests")
+    assert kolu("ask", terminal, "three") == "You said: three\n"
