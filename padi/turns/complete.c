@@ -47,7 +47,7 @@ static int complete(void *context, struct error *err)
 	struct completion *c = context;
 	AUTO(freep) char *folder = changes_folder(c->id);
 
-	if (c->turn.is_output)
+	if (c->turn.is_output && !c->turn.reply) /* else it was read off the screen */
 		output_text_fill(&c->source, c->needs_prompt, &c->turn);
 	if (!c->before.tree)
 		return 0;

@@ -3,6 +3,7 @@
 #include "padi/base/text.h"
 #include "padi/input/input_snapshot.h"
 #include "padi/sensors/agents/agent_command.h"
+#include "padi/sensors/agents/screen_evidence.h"
 #include "padi/terminal/resume_state.h"
 #include "padi/turns/follow_transcript.h"
 #include "padi/turns/open_close.h"
@@ -136,6 +137,9 @@ static void close_by_state(struct tracker *k, const struct agent *a, struct rece
 	enum turn_outcome outcome = infer_outcome(k, a, turn);
 
 	turn->is_inferred = has_transcript(a);
+	if (a->adapter && turn->turn.is_output && !turn->turn.reply && outcome == OUTCOME_DONE)
+		turn->turn.reply = screen_evidence_reply(a->adapter, terminal_store(k->terminal),
+		                                         &turn->turn.is_cut);
 	turn_close(k, turn, outcome, epoch_ms_of(k->follow.idle_ms),
 	           outcome == OUTCOME_FAILED && a->reported_outcome == outcome ? a->reported_message
 	                                                                       : NULL);
@@ -182,10 +186,12 @@ static void follow_running(struct tracker *k, const struct agent *a, struct rece
 		turn_close(k, turn, from->outcome, from->ended_at, NULL);
 		return;
 	}
+	/* A screen may show the input box before it shows how the turn has ended. */
+	if (!k->follow.idle_ms || (!k->follow.idle_outcome && !streq(a->source, "status")))
+		k->follow.idle_outcome = a->reported_outcome;
 	if (!k->follow.idle_ms) {
 		k->follow.idle_ms = clock_now_ms();
 		k->follow.idle_offset = (int64_t)store->ring.head;
-		k->follow.idle_outcome = a->reported_outcome;
 	}
 	int64_t left_ms = closing_ms(k, a, store) - clock_now_ms();
 

@@ -51,6 +51,8 @@ static void answer(void *context, struct kaval_answer *synced UNUSED)
 		return;
 	terminal_observe(t);
 	pack_str(&out, "id", terminal_id(t));
+	if (definitions_problems()->count)
+		pack_strv(&out, "problems", definitions_problems());
 	agent_watch_explain(terminal_observed(t)->agent, &out);
 	if (terminal_store(t) && terminal_agent(t))
 		add_box_and_resume(t, terminal_agent(t), &out);

@@ -238,8 +238,50 @@ static void check_files(const struct definition_parser *p)
 		ADD_PROBLEM(p, line, "[transcript] path needs an {id}%s",
 		            has_pid_id ? "" : ", unless `id` says where its first row has that");
 	if (!row_rules_have(&transcript->rules, ACTION_TIME, NULL) ||
-	    !row_rules_have(&transcript->rules, ACTION_PROMPT, NULL))
-		ADD_PROBLEM(p, line, "[transcript] needs the actions `time` and `prompt`");
+	    !row_rules_have(&transcript->rules, ACTION_PROMPT, NULL) ||
+	    !row_rules_have(&transcript->rules, ACTION_TURN, "done"))
+		ADD_PROBLEM(p, line,
+		            "[transcript] needs the actions `time`, `prompt` and `turn = done`");
+}
+
+static void check_command(const struct definition_parser *p)
+{
+	const struct cli_syntax *s = &p->out->syntax;
+	const char *names[] = { "switches", "valued", "optional", "listed" };
+	const char *lists[] = { s->switches, s->valued, s->optional, s->listed };
+	AUTO(freep) char *first = s->resume ? xstrndup(s->resume, strcspn(s->resume, " ")) : NULL;
+
+	if (streq_ptr(first, p->out->program))
+		ADD_PROBLEM(p, line_of(p, "command", "resume"),
+		            "[command] resume has only the words after the program's name");
+	for (size_t i = 0; i < COUNT(lists); i++) {
+		AUTO(freep) char *flags = xstrdup(lists[i]);
+
+		for (char *rest = flags, *flag; (flag = strsep(&rest, " "));)
+			for (size_t j = 0; j < i; j++)
+				if (word_in(flag, lists[j]))
+					ADD_PROBLEM(p,
+					            MAX(line_of(p, "command", names[i]),
+					                line_of(p, "command", names[j])),
+					            "[command] %.60s is in both %s and %s", flag,
+					            names[j], names[i]);
+	}
+}
+
+static void check_states(const struct definition_parser *p)
+{
+	const struct adapter *d = p->out;
+	int working_line = MAX(line_of(p, "screen", "working"), line_of(p, "title", "working"));
+
+	if (working_line && !d->app && !pattern_rules_have(&d->screen, RULE_WAITING) &&
+	    !pattern_rules_have(&d->title, RULE_WAITING) &&
+	    !row_rules_have(&d->transcript.rules, ACTION_STATE, "waiting") &&
+	    !row_rules_have(&d->pid_file.rules, ACTION_STATE, "waiting"))
+		ADD_PROBLEM(p, working_line,
+		            "no rule says when it is `waiting`, so its turns would never end");
+	if (d->box.count && !pattern_rules_have(&d->box, RULE_EMPTY))
+		ADD_PROBLEM(p, line_of(p, "box", "draft"),
+		            "[box] needs a rule for `empty`, or no prompt could be typed");
 }
 
 /* The flag that resumes need not be listed again. Nor need the variables in paths. */
@@ -308,8 +350,11 @@ struct adapter *definition_parse(const char *kind, const char *path, struct byte
 	/* After a mistake, whatever is missing may only be on the line that has it. */
 	if (!found.count && !d->program)
 		ADD_PROBLEM(&p, 0, "it needs a line `program = NAME` under [agent]");
-	if (!found.count)
+	if (!found.count) {
 		check_files(&p);
+		check_command(&p);
+		check_states(&p);
+	}
 	strv_add_all(problems, found.items);
 	if (found.count) {
 		definition_freep(&d);

@@ -38,6 +38,9 @@ enum rule_meaning {
 	RULE_RETRY,
 	RULE_BACKGROUND,
 	RULE_NAME,
+	RULE_REPLY,
+	RULE_FAILED, /* this and the next are about its last turn */
+	RULE_INTERRUPTED,
 	RULE_EMPTY,
 	RULE_DRAFT,
 	RULE_CHOICE,

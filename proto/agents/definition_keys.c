@@ -32,40 +32,43 @@ const struct definition_key definition_keys[] = {
 	KEY("agent", "has_daemon", BOOLEAN, has_daemon),
 
 	KEY("command", "resume", RESUME, syntax.resume),
-	KEY("command", "switches", WORDS, syntax.switches),
-	KEY("command", "valued", WORDS, syntax.valued),
-	KEY("command", "optional", WORDS, syntax.optional),
-	KEY("command", "listed", WORDS, syntax.listed),
+	KEY("command", "switches", FLAGS, syntax.switches),
+	KEY("command", "valued", FLAGS, syntax.valued),
+	KEY("command", "optional", FLAGS, syntax.optional),
+	KEY("command", "listed", FLAGS, syntax.listed),
 	KEY("command", "dropped", WORDS, syntax.dropped),
-	KEY("command", "new_only", WORDS, syntax.new_only),
+	KEY("command", "new_only", FLAGS, syntax.new_only),
 	KEY("command", "selectors", WORDS, syntax.selectors),
 	KEY("command", "one_shots", WORDS, syntax.one_shots),
 	KEY("command", "utilities", WORDS, syntax.utilities),
-	KEY("command", "secrets", WORDS, syntax.secrets),
-	KEY("command", "directory", WORDS, syntax.directory),
-	KEY("command", "paths", WORDS, syntax.paths),
+	KEY("command", "secrets", FLAGS, syntax.secrets),
+	KEY("command", "directory", FLAGS, syntax.directory),
+	KEY("command", "paths", FLAGS, syntax.paths),
 	KEY("command", "comma_lists", BOOLEAN, syntax.has_comma_lists),
-	KEY("command", "fork", WORDS, syntax.fork),
-	KEY("command", "fork_sources", WORDS, syntax.fork_sources),
+	KEY("command", "fork", FLAGS, syntax.fork),
+	KEY("command", "fork_sources", FLAGS, syntax.fork_sources),
 
 	KEY("title", "working", PATTERN, title, RULE_WORKING),
-	KEY("title", "awaiting", PATTERN, title, RULE_AWAITING),
+	KEY("title", "awaiting", PATTERN, title, RULE_AWAITING, NULL, "question"),
 	KEY("title", "waiting", PATTERN, title, RULE_WAITING),
 	KEY("title", "name", PATTERN, title, RULE_NAME, "name"),
 
 	KEY("screen", "working", PATTERN, screen, RULE_WORKING),
-	KEY("screen", "awaiting", PATTERN, screen, RULE_AWAITING),
-	KEY("screen", "menu", PATTERN, screen, RULE_MENU),
+	KEY("screen", "awaiting", PATTERN, screen, RULE_AWAITING, NULL, "question"),
+	KEY("screen", "menu", PATTERN, screen, RULE_MENU, NULL, "question"),
 	KEY("screen", "waiting", PATTERN, screen, RULE_WAITING),
 	KEY("screen", "starting", PATTERN, screen, RULE_STARTING),
 	KEY("screen", "new", PATTERN, screen, RULE_NEW),
-	KEY("screen", "retry", PATTERN, screen, RULE_RETRY),
+	KEY("screen", "retry", PATTERN, screen, RULE_RETRY, NULL, "reason"),
 	KEY("screen", "background", PATTERN, screen, RULE_BACKGROUND, "count"),
+	KEY("screen", "reply", PATTERN, screen, RULE_REPLY, "reply"),
+	KEY("screen", "failed", PATTERN, screen, RULE_FAILED, NULL, "reason"),
+	KEY("screen", "interrupted", PATTERN, screen, RULE_INTERRUPTED),
 
 	KEY("box", "empty", PATTERN, box, RULE_EMPTY),
 	KEY("box", "draft", PATTERN, box, RULE_DRAFT),
 
-	KEY("dialog", "choice", PATTERN, dialog, RULE_CHOICE, "label"),
+	KEY("dialog", "choice", PATTERN, dialog, RULE_CHOICE, "label", "number selected"),
 	KEY("dialog", "yes", PATTERN, dialog, RULE_YES),
 	KEY("dialog", "no", PATTERN, dialog, RULE_NO),
 	KEY("dialog", "text", PATTERN, dialog, RULE_TEXT),
@@ -114,6 +117,8 @@ static const char *check_path(const char *path, bool is_folder)
 		return "a variable only as $NAME or $NAME/folder";
 	if (*path == '~' && !strchr("/", path[1]))
 		return "a ~ only as ~/folder";
+	if (strstr(path, "**"))
+		return "a path with one * for each folder, as there is no **";
 	if (is_folder)
 		return strchr("$~/", *path) && !strpbrk(path, "*{")
 		               ? NULL
@@ -143,6 +148,8 @@ static const char *check_word(enum definition_key_type type, const char *word)
 	if (type == KEY_TYPE_VARIABLES &&
 	    (isdigit((uint8_t)*word) || word[strspn(word, VARIABLE_LETTERS)]))
 		return "names of environment variables, without $";
+	if (type == KEY_TYPE_FLAGS && (*word != '-' || strpbrk(word, "/<[|=")))
+		return "flags alone, each with its plain hyphens, such as: -m --model";
 	/* A word processor turns -- into a dash. */
 	return starts_with(word, "–") || starts_with(word, "—") ? "flags with plain hyphens" : NULL;
 }
@@ -155,6 +162,11 @@ static const char *check_words(enum definition_key_type type, const char *text, 
 
 	for (size_t i = 0; !expected && i < words->count; i++)
 		expected = check_word(type, words->items[i]);
+	for (size_t i = 1; (type == KEY_TYPE_FOLDER || type == KEY_TYPE_FILE) && i < words->count;
+	     i++)
+		if (*words->items[i - 1] != '$')
+			return "paths without blanks, of which only the last may lack a $VARIABLE "
+			       "at its start";
 	if (expected || !words->count)
 		return expected;
 	if (type == KEY_TYPE_RESUME &&
@@ -189,6 +201,28 @@ static const char *set_string(enum definition_key_type type, const char *text, b
 	return NULL;
 }
 
+static bool check_pattern(const struct definition_key *key, const char *source,
+                          const struct regex *regex, struct buf *why)
+{
+	AUTO(freep)
+	char *known = xasprintf("%s %s", key->group ? key->group : "",
+	                        key->other_groups ? key->other_groups : "");
+	const char *unknown = regex_other_group(regex, known);
+
+	if (key->group && !regex_has_group(regex, key->group))
+		buf_printf(why, "the pattern needs a group (?<%s>...)", key->group);
+	else if (unknown)
+		buf_printf(why, "a group named %s means nothing here", unknown);
+	else if (regex_matches_nothing(regex))
+		buf_printf(why,
+		           "\"%.60s\" matches even where there is no text; if it has a # or ; "
+		           "after a blank, put it in quotes",
+		           source);
+	else if (source[0] == '/' && source[1] && source[strlen(source) - 1] == '/')
+		buf_puts(why, "a pattern has no slashes round it; a plain one at its start is \\/");
+	return !why->len;
+}
+
 static bool add_pattern(const struct definition_key *key, const char *source, const char *rule_name,
                         struct pattern_rules *rules, struct buf *why)
 {
@@ -196,13 +230,10 @@ static bool add_pattern(const struct definition_key *key, const char *source, co
 	struct regex *regex =
 	        regex_new(source, is_for_screen ? REGEX_FOR_SCREEN : REGEX_FOR_TEXT, why);
 
-	if (regex && key->group && !regex_has_group(regex, key->group)) {
-		buf_printf(why, "the pattern needs a group (?<%s>...)", key->group);
+	if (!regex || !check_pattern(key, source, regex, why)) {
 		regex_free(regex);
 		return false;
 	}
-	if (!regex)
-		return false;
 	rules->items = xgrow(rules->items, rules->count, sizeof *rules->items);
 	rules->items[rules->count++] =
 	        (struct pattern_rule){ key->meaning, regex, xstrdup(rule_name) };

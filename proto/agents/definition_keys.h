@@ -19,6 +19,7 @@ enum definition_key_type {
 	KEY_TYPE_FILE,
 	/* The rest are lists, to which += adds. */
 	KEY_TYPE_WORDS,
+	KEY_TYPE_FLAGS,
 	KEY_TYPE_PROGRAMS,
 	KEY_TYPE_VARIABLES,
 };
@@ -29,6 +30,7 @@ struct definition_key {
 	size_t offset;             /* of its field in the definition */
 	enum rule_meaning meaning; /* of a pattern */
 	const char *group;         /* that the pattern must have, or NULL */
+	const char *other_groups;  /* that it may have */
 };
 
 /* Those of a section are together. A row without a section ends them. */

@@ -44,6 +44,8 @@ static bool parse_filter(const char **in, int depth, struct json_path *out, stru
 {
 	if (depth == DEPTH_MAX)
 		return fail_at(*in, "fewer brackets", why);
+	if ((*in)[1] && (*in)[1 + strspn(*in + 1, "-0123456789")] == ']')
+		return fail_at(*in, "a condition, or an index as in content.0,", why);
 	*in += 1 + strspn(*in + 1, BLANKS);
 	if (!parse_condition(in, depth + 1, &add_step(out)->filter, why))
 		return false;
@@ -56,6 +58,8 @@ static bool parse_path(const char **in, int depth, struct json_path *out, struct
 		++*in;
 		return true;
 	}
+	if (starts_with(*in, "$."))
+		return fail_at(*in, "a path without $.", why);
 	for (;; ++*in) {
 		bool is_quoted = **in == '"' && strchr(*in + 1, '"');
 		size_t len = strcspn(*in += is_quoted, is_quoted ? "\"" : KEY_ENDS);
@@ -79,6 +83,10 @@ static char *take_value(const char **in, int depth, struct buf *why)
 	const char *start = *in + is_quoted;
 	size_t len = strcspn(start, is_quoted ? "\"" : depth ? BLANKS "]" : BLANKS);
 
+	if (**in == '\'' || starts_with(*in, "“")) {
+		fail_at(*in, "plain double quotes, or none,", why);
+		return NULL;
+	}
 	if (is_quoted ? !start[len] : !len || *start == '=') {
 		fail_at(start + (is_quoted ? len : 0), is_quoted ? "a closing quote" : "a value",
 		        why);

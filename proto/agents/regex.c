@@ -8,6 +8,7 @@
 #include <pcre2.h>
 
 #include "proto/lib/clock.h"
+#include "proto/lib/strv.h"
 
 enum {
 	CALLOUT_CURSOR = 1,
@@ -118,6 +119,20 @@ bool regex_has_group(const struct regex *r, const char *name)
 	return pcre2_substring_number_from_name(r->code, (PCRE2_SPTR)name) > 0;
 }
 
+const char *regex_other_group(const struct regex *r, const char *names)
+{
+	uint32_t count = 0, entry_size = 0;
+	const char *table = NULL;
+
+	pcre2_pattern_info(r->code, PCRE2_INFO_NAMECOUNT, &count);
+	pcre2_pattern_info(r->code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
+	pcre2_pattern_info(r->code, PCRE2_INFO_NAMETABLE, &table);
+	for (; count--; table += entry_size)
+		if (!word_in(table + 2, names)) /* an entry starts with its group's number */
+			return table + 2;
+	return NULL;
+}
+
 static bool holds(const struct regex_subject *s, uint32_t callout, size_t at)
 {
 	if (!s->row_starts)
@@ -186,6 +201,14 @@ bool regex_matches(const struct regex *r, const char *text, struct regex_budget 
 {
 	return regex_find(r, &(struct regex_subject){ .text = bytes_of(text) }, 0, NULL, budget,
 	                  NULL);
+}
+
+bool regex_matches_nothing(const struct regex *r)
+{
+	const struct regex_subject empty = { bytes_of(""), .cursor = SIZE_MAX,
+		                             .row_starts = &(size_t){ 0 }, .rows = 1 };
+
+	return regex_find(r, &empty, 0, NULL, &(struct regex_budget){ .left_us = 1000 }, NULL);
 }
 
 void regex_remove(const struct regex *r, struct bytes text, struct regex_budget *budget,

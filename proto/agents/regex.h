@@ -46,6 +46,10 @@ struct regex *regex_new(const char *source, enum regex_use use, struct buf *why)
 /* Harmless on NULL. */
 void regex_free(struct regex *r);
 bool regex_has_group(const struct regex *r, const char *name);
+/* The name of a group that is not among the words, which may be NULL; else NULL. */
+const char *regex_other_group(const struct regex *r, const char *names);
+/* Whether it matches where there is neither text nor cursor. */
+bool regex_matches_nothing(const struct regex *r);
 
 /* Find the first match from an offset on. group names the part to give in *out, or is NULL for the
  * whole. A group that took no part gives an empty span. out may be NULL. */

@@ -68,6 +68,7 @@ def test_the_definition_in_the_manual_gives_states_turns_answers_and_a_resume(ko
     assert kolu.run("agents", "--check", chat.define()).stdout == ""
     terminal = chat.start("chat", "--model", "big")
     assert chat.box(terminal) == "empty"
+    assert f"looked for in {kolu.home}/.chat/log/*.jsonl" in kolu("explain", terminal)
     assert kolu("ask", terminal, "apples") == "You said: apples\n"
     kolu("ask", terminal, "--no-wait", "until go")
     chat.reach(terminal, "thinking")
@@ -106,6 +107,24 @@ def test_screen_rules_alone_give_turns_with_the_reply_off_the_screen(kolu, chat)
     (kolu.home / "go").touch()
     assert "You said: until go" in asker.communicate()[0] and asker.returncode == 0
     assert chat.turns(terminal, "prompt", "outcome") == [("until go", "done")]
+
+
+def test_screen_rules_can_give_the_reply_and_a_failure(kolu, chat):
+    chat.define(r"""[agent]
+program = chat
+[screen]
+working = \(esc to stop\){cursor}
+waiting = ^> .*{cursor}
+reply = ^You said: (?<reply>.*)
+failed = ^You said: until (?<reason>oops)\n> .*{cursor}
+""")
+    terminal = chat.start("chat")
+    for file, status, said in ("one", 0, "until one\n"), ("oops", 6, ""), ("two", 0, "until two\n"):
+        asker = kolu.start("ask", terminal, f"until {file}")
+        chat.reach(terminal, "thinking")
+        (kolu.home / file).touch()
+        assert (asker.communicate()[0], asker.returncode) == (said, status)
+    assert chat.turns(terminal, "outcome", "error") == [("done", None), ("failed", "oops"), ("done", None)]
 
 
 def test_a_screen_that_no_rule_matches_is_unknown_and_gets_no_prompt(kolu, chat):
@@ -149,6 +168,7 @@ def test_a_file_with_a_mistake_is_named_and_leaves_all_as_it_was(kolu, chat):
     assert len(kolu.json("agents", "--check", broken, status=1)["problems"]) == 2
     listed = kolu.run("agents")
     assert checked.stderr in listed.stderr and "claude-code.ini:4: " in listed.stderr
+    assert "`kolu agents` names it" in kolu.run("explain", terminal).stderr
     assert "did you mean valued?" in kolu("doctor", status=None)
     assert kinds(kolu)["claude-code"]["file"] is None
     assert kolu("ask", terminal, "still") == "You said: still\n"

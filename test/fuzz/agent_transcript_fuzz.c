@@ -76,6 +76,7 @@ static struct transcript_facts finish(struct agent_files *af)
 	check(f.tasks_done <= f.tasks && f.tokens >= 0 && (f.in_turn || !f.in_tool));
 	transcript_free(&af->transcript);
 	agent_process_free(&af->proc);
+	free(af->searched);
 	return f;
 }
 

@@ -32,6 +32,7 @@ static void apply_to_screen(const struct adapter *d)
 	screen_rules_read_title(d, "a \xff é", &title);
 	screen_rules_read_controls(d, &view, &controls);
 	screen_rules_read_box(d, &view);
+	free(screen_rules_read_reply(d, &view, &(bool){ false }));
 	RIG_CHECK(row_text_valid(bytes_of(title.name)) &&
 	          row_text_valid(bytes_of(controls.question)));
 	RIG_CHECK(dialog_read(d, &view, &dialog) == (dialog.count > 0));

@@ -9,7 +9,7 @@
 #include "test/unit/unit.h"
 
 #define HEAD "[agent]\nprogram = chat\n"
-#define LOG HEAD "[transcript]\npath = ~/{id}\ntime = t\nprompt = p\n"
+#define LOG HEAD "[transcript]\npath = ~/{id}\ntime = t\nprompt = p\nturn = done\n"
 
 static struct adapter *parse(const char *text)
 {
@@ -68,25 +68,42 @@ TEST(each_mistake_is_named_with_its_line)
 		  ":4: [title] working: {cursor} means nothing here" },
 		{ HEAD "[screen]\nbackground = x",
 		  ":4: [screen] background: the pattern needs a group" },
+		{ HEAD "home = ~/.chat $CHAT", ":3: [agent] home: it cannot be" },
+		{ HEAD "[command]\nresume = chat -r {id}",
+		  ":4: [command] resume has only the words after" },
+		{ HEAD "[command]\nvalued = --model <name>", ":4: [command] valued: it cannot be" },
+		{ HEAD "[command]\nvalued = -m\nswitches = -m", ":5: [command] -m is in both" },
+		{ HEAD "[screen]\nwaiting = ^ #{cursor}",
+		  ":4: [screen] waiting: \"^\" matches even where" },
+		{ HEAD "[screen]\nwaiting = /x/",
+		  ":4: [screen] waiting: a pattern has no slashes" },
+		{ HEAD "[screen]\nmenu = (?<qestion>x)",
+		  ":4: [screen] menu: a group named qestion" },
+		{ HEAD "[screen]\nworking = x", ":4: no rule says when it is `waiting`" },
+		{ HEAD "[box]\ndraft = x", ":4: [box] needs a rule for `empty`" },
+		{ LOG "when = role='user'", ":8: [transcript] when: expected plain double quotes" },
+		{ LOG "reply = $.text", ":8: [transcript] reply: expected a path without $." },
+		{ LOG "reply = parts[0]",
+		  ":8: [transcript] reply: expected a condition, or an index" },
 		{ HEAD "[keys]\ninterrupt = Ecs", ":4: [keys] interrupt: it cannot be \"Ecs\"" },
-		{ HEAD "[transcript]\npath = {id}\ntime = t\nprompt = p",
+		{ HEAD "[transcript]\npath = {id}\ntime = t\nprompt = p\nturn = done",
 		  ":4: this path is relative" },
 		{ HEAD "[transcript]\npath = ~/{session}", ":4: [transcript] path: it cannot be" },
 		{ HEAD "[transcript]\npath = ~/{id}", ":4: [transcript] needs the actions" },
-		{ HEAD "[transcript]\npath = ~/*\ntime = t\nprompt = p",
+		{ HEAD "[transcript]\npath = ~/*\ntime = t\nprompt = p\nturn = done",
 		  ":4: [transcript] path needs an {id}" },
 		{ HEAD "[pid_file]\npath = ~/{id}", ":4: [pid_file] path needs a {pid}" },
 		{ HEAD "[pid_file]\nreply = x", ":4: [pid_file] has no key \"reply\"" },
 		{ LOG "when = type = user",
-		  ":7: [transcript] when: expected no blank before the sign" },
-		{ LOG "when = type==user", ":7: [transcript] when: expected a value" },
-		{ LOG "when = a=1 and b=2", ":7: [transcript] when: expected only a blank" },
-		{ LOG "when = a[b=1", ":7: [transcript] when: expected ] at the end" },
-		{ LOG "when = a=\"b", ":7: [transcript] when: expected a closing quote" },
-		{ LOG "when = @busy", ":7: [transcript] when: expected @turn" },
-		{ LOG "turn = over", ":7: [transcript] turn: it cannot be \"over\"" },
-		{ LOG "reply = a b", ":7: [transcript] reply: expected `if` or the end" },
-		{ LOG "tool = calls", ":7: [transcript] tool: it takes the path of the calls" },
+		  ":8: [transcript] when: expected no blank before the sign" },
+		{ LOG "when = type==user", ":8: [transcript] when: expected a value" },
+		{ LOG "when = a=1 and b=2", ":8: [transcript] when: expected only a blank" },
+		{ LOG "when = a[b=1", ":8: [transcript] when: expected ] at the end" },
+		{ LOG "when = a=\"b", ":8: [transcript] when: expected a closing quote" },
+		{ LOG "when = @busy", ":8: [transcript] when: expected @turn" },
+		{ LOG "turn = over", ":8: [transcript] turn: it cannot be \"over\"" },
+		{ LOG "reply = a b", ":8: [transcript] reply: expected `if` or the end" },
+		{ LOG "tool = calls", ":8: [transcript] tool: it takes the path of the calls" },
 	};
 
 	for (size_t i = 0; i < COUNT(CASES); i++) {
@@ -128,7 +145,7 @@ static struct viewport draw(const char *output)
 
 static struct state_report read_screen(const char *rules, const char *output)
 {
-	AUTO(freep) char *text = xasprintf(HEAD "[screen]\n%s", rules);
+	AUTO(freep) char *text = xasprintf(HEAD "app = chat\n[screen]\n%s", rules);
 	AUTO(definition_freep) struct adapter *d = parse(text);
 	AUTO(viewport_free) struct viewport view = draw(output);
 	struct state_report report = { 0 };

@@ -20,7 +20,9 @@ static int check(const struct invocation *in, const char *path)
 	for (size_t i = 0; i < problems.count; i++)
 		output_complaint("%s", problems.items[i]);
 	if (definition)
-		output_trailer(in, "no mistake; it defines %s, for the program %s",
+		output_trailer(in,
+		               "no mistake; as %s.ini in kolu/agents/ in your config folder, it is "
+		               "for the program %s",
 		               definition->kind, definition->program);
 	return !definition;
 }

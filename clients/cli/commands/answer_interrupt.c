@@ -47,7 +47,7 @@ static int run_answer(struct invocation *in, struct error *err)
 	     *asked = value_strdup(reply.body, "question");
 
 	output_trailer(in, "answered %.8s · %.200s · %s%s", result_id(reply.body),
-	               asked ? asked : "",
+	               asked && *asked ? asked : "a dialog",
 	               flag_value(in, "text") ? "with the text"
 	               : choice               ? choice
 	                                      : "dismissed",

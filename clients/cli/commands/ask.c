@@ -73,8 +73,9 @@ static void report(const struct invocation *in, value *answer)
 		break;
 	case EXIT_TIMEOUT:
 		output_complaint("timed out after %" PRId64
-		                 " ms, and %s; `%s turns %.8s` shows what it is doing",
-		                 ms, submitted, kolu, id);
+		                 " ms, and %s; `%s %s %.8s` shows what it is doing",
+		                 ms, submitted, kolu,
+		                 value_bool(answer, "submitted") ? "turns" : "explain", id);
 		break;
 	case EXIT_GONE:
 		output_complaint("the agent in %.8s has gone%s%s%s; %s", id, reason ? " (" : "",

@@ -53,6 +53,9 @@ static void print(const struct invocation *in UNUSED, value *result)
 	value *evidence = value_get(result, "evidence"), *resume = value_get(result, "resume");
 	AUTO(buf_free) struct buf footer = { 0 };
 
+	if (value_count(value_get(result, "problems")))
+		output_complaint("a definition has a mistake, so its file is not in use; `kolu "
+		                 "agents` names it");
 	print_state(result);
 	print_wake(result);
 	if (!value_count(evidence))

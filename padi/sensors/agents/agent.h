@@ -48,7 +48,8 @@ struct agent {
 	const struct dialog *dialog; /* set exactly while it is awaiting */
 	char *retry;                 /* why its provider is turning requests away, if it is */
 	int background;              /* how many tasks or shells it has running beside the turn */
-	/* How its last turn ended, by its own report; OUTCOME_RUNNING if that does not say. */
+	/* How its last turn ended, by its report or screen; OUTCOME_RUNNING if that does not say.
+	 */
 	enum turn_outcome reported_outcome;
 	const char *reported_message; /* never NULL */
 

@@ -56,6 +56,7 @@ struct agent_files {
 	char named_id[NAME_SIZE];   /* what its pid file last named */
 	int64_t named_at;           /* when it last named a conversation */
 	uint64_t reported_revision; /* of the last OSC 7577 report that was followed */
+	char *searched; /* the pattern of the files that were last looked for; may be NULL */
 	int inotify_fd;
 	struct watch_set watches;
 };

@@ -131,7 +131,7 @@ struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t grou
 		        transcript_watch_new(proc, group, get_pairing_input, request_poll, inst);
 	inst->files = inst->watch ? transcript_watch_result(inst->watch) : &NO_FILES;
 	inst->agent.turns = &inst->files->turns;
-	inst->agent.reported_message = inst->evidence.status.summary;
+	inst->agent.reported_message = "";
 	agent_process_free(proc);
 	return inst;
 }
@@ -370,6 +370,8 @@ static void publish_prompt(struct agent_instance *inst)
 static void publish_state(struct agent_instance *inst)
 {
 	struct agent *a = &inst->agent;
+	const struct screen_evidence *e = &inst->evidence;
+	bool is_reported = e->status.report.state;
 	enum phase phase = agent_phase(a);
 	/* A turn seen on the screen counts only once the files, which give the state, have it. */
 	bool turn_counts =
@@ -389,7 +391,8 @@ static void publish_state(struct agent_instance *inst)
 	else if (!inst->published || phase != agent_phase(a) || is_new_turn)
 		a->since = clock_epoch_ms();
 	a->source = inst->decision.source;
-	a->reported_outcome = inst->evidence.status.report.outcome;
+	a->reported_outcome = is_reported ? e->status.report.outcome : e->controls.outcome;
+	a->reported_message = is_reported ? e->status.summary : e->controls.failure;
 	set_or_null(&a->question, a->state == AGENT_AWAITING_USER ? inst->decision.question : NULL);
 	if (turn_counts)
 		a->turn_offset = inst->evidence.turn_offset;

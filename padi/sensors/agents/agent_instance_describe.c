@@ -94,13 +94,16 @@ static void describe_files(const struct transcript_snapshot *result, struct buf 
 	}
 	if (!*f->id) {
 		buf_puts(text, "no conversation can be shown to be this terminal's");
+		if (result->searched)
+			buf_printf(text, "; it was looked for in %s", result->searched);
 		return;
 	}
 	buf_printf(text, "conversation %s, as %s; %s", f->id, result->reason,
-	           !f->prompted ? "it has had no prompt"
-	           : f->in_tool ? "a tool call is open"
-	           : f->in_turn ? "a turn is open"
-	                        : "its last turn is over");
+	           !result->path  ? "it has no transcript"
+	           : !f->prompted ? "it has had no prompt"
+	           : f->in_tool   ? "a tool call is open"
+	           : f->in_turn   ? "a turn is open"
+	                          : "its last turn is over");
 	if (f->slow_rule)
 		buf_printf(text, "; it is read no further, as %s took too long", f->slow_rule);
 	else if (f->last_rule)
@@ -147,7 +150,7 @@ void agent_instance_explain(const struct agent_instance *inst, struct pack *out)
 	if (a && a->screen.count) {
 		buf_puts(&text, e->controls.state == AGENT_AWAITING_USER ? "a live dialog"
 		                : *e->controls.retry                     ? e->controls.retry
-		                : e->controls.state                      ? "a rule matches"
+		                : e->controls.state                      ? "as it is now"
 		                : !e->has_keyboard
 		                        ? "not read until the agent has enabled bracketed paste"
 		                        : "no rule matches");

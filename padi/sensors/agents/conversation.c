@@ -190,6 +190,21 @@ static void pair(struct agent_files *af, const struct agent_path *path)
 		agent_files_watch(af, af->transcript.path);
 }
 
+/* For `explain`: whoever writes a definition needs to know where its paths lead. */
+static void note_search(struct agent_files *af)
+{
+	const struct adapter *adapter = af->proc.cli.adapter;
+	AUTO(agent_path_free)
+	struct agent_path path = agent_files_path(
+	        af, adapter->pid_file.path ? adapter->pid_file.path : adapter->transcript.path);
+
+	free(af->searched);
+	af->searched = path.folder ? agent_path_fill(&path,
+	                                             (struct agent_path_values){
+	                                                     .pid = af->proc.namespace_pid })
+	                           : NULL;
+}
+
 void conversation_read(struct agent_files *af)
 {
 	const struct adapter *adapter = af->proc.cli.adapter;
@@ -202,8 +217,12 @@ void conversation_read(struct agent_files *af)
 
 	if (path.folder && adapter->needs_pairing && !*t->facts.id)
 		select_named(af, &path);
+	else if (!path.folder && !*t->facts.id && transcript_select(t, af->proc.cli.conversation))
+		af->reason = agent_files_named_reason(af);
 	else if (path.folder && *t->facts.id && (!t->path || access(t->path, F_OK) < 0))
 		find_transcript(af, &path);
+	if (!*t->facts.id)
+		note_search(af);
 	if (t->path) {
 		agent_files_watch(af, t->path);
 		transcript_rules_follow(adapter, t);

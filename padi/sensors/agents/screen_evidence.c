@@ -174,6 +174,16 @@ struct box_report screen_evidence_box(const struct adapter *adapter, const struc
 	               : screen_rules_read_box(adapter, &view);
 }
 
+char *screen_evidence_reply(const struct adapter *adapter, const struct store *store, bool *is_cut)
+{
+	AUTO(viewport_free) struct viewport view = { 0 };
+
+	if (screen_evidence_view(store, &view) < 0 ||
+	    (!view.is_alternate && !pattern_rules_have(&adapter->screen, RULE_REPLY)))
+		return NULL;
+	return screen_rules_read_reply(adapter, &view, is_cut);
+}
+
 static const struct state_report *main_report(const struct screen_evidence *e)
 {
 	return e->status.report.state  ? &e->status.report

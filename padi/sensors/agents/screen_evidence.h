@@ -47,3 +47,6 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 /* Both read the screen as it is now. The first returns 0 or a negative errno. */
 int screen_evidence_view(const struct store *store, struct viewport *out);
 struct box_report screen_evidence_box(const struct adapter *adapter, const struct store *store);
+/* The reply of an agent that has no transcript, as screen_rules_read_reply gives it. NULL if its
+ * output says it better: the definition has no rule for it, and the screen is the normal one. */
+char *screen_evidence_reply(const struct adapter *adapter, const struct store *store, bool *is_cut);

@@ -14,15 +14,15 @@ static void apply(const struct pattern_rule *rule, const struct regex_subject *s
                   struct regex_budget *budget, struct state_report *out)
 {
 	enum rule_meaning meaning = rule->meaning;
-	const char *group = meaning == RULE_RETRY        ? "reason"
-	                    : meaning == RULE_BACKGROUND ? "count"
-	                    : meaning == RULE_NAME       ? "name"
-	                                                 : "question";
+	const char *group = meaning == RULE_RETRY || meaning == RULE_FAILED ? "reason"
+	                    : meaning == RULE_BACKGROUND                    ? "count"
+	                    : meaning == RULE_NAME                          ? "name"
+	                                                                    : "question";
 	char words[QUESTION_SIZE];
 	struct regex_span span;
 
-	if ((state_of(meaning) && out->state) || (meaning == RULE_RETRY && *out->retry) ||
-	    (meaning == RULE_NAME && *out->name) ||
+	if (meaning == RULE_REPLY || (state_of(meaning) && out->state) ||
+	    (meaning == RULE_RETRY && *out->retry) || (meaning == RULE_NAME && *out->name) ||
 	    !regex_find(rule->regex, subject, 0, group, budget, &span))
 		return;
 	screen_text_copy(subject->text, span, words, sizeof words);
@@ -30,6 +30,9 @@ static void apply(const struct pattern_rule *rule, const struct regex_subject *s
 		out->is_loading = true;
 	} else if (meaning == RULE_NAME) {
 		TEXT_SET_LINE(out->name, words);
+	} else if (meaning == RULE_FAILED || meaning == RULE_INTERRUPTED) {
+		out->outcome = meaning == RULE_FAILED ? OUTCOME_FAILED : OUTCOME_INTERRUPTED;
+		TEXT_SET_LINE(out->failure, words);
 	} else if (meaning == RULE_NEW) {
 		out->is_new = true;
 	} else if (meaning == RULE_RETRY) {
@@ -90,6 +93,27 @@ struct box_report screen_rules_read_box(const struct adapter *adapter, const str
 			return (struct box_report){ AGENT_BOX_UNKNOWN, rule->name };
 	}
 	return (struct box_report){ AGENT_BOX_UNKNOWN, NULL };
+}
+
+char *screen_rules_read_reply(const struct adapter *adapter, const struct viewport *v, bool *is_cut)
+{
+	AUTO(screen_text_free) struct screen_text text = { 0 };
+	struct regex_budget budget = SCREEN_RULES_BUDGET;
+	struct regex_span last = { 0 }, span;
+
+	screen_text_make(v, &text);
+	for (size_t i = 0; i < adapter->screen.count && !last.end; i++)
+		while (adapter->screen.items[i].meaning == RULE_REPLY &&
+		       regex_find(adapter->screen.items[i].regex, &text.subject, last.end, "reply",
+		                  &budget, &span) &&
+		       span.end > last.end)
+			last = span;
+	*is_cut = !last.end || budget.is_spent;
+	if (*is_cut)
+		last = (struct regex_span){ 0, text.text.len };
+	while (last.end > last.start && strchr(" \n", text.text.ptr[last.end - 1]))
+		last.end--;
+	return xstrndup((const char *)text.subject.text.ptr + last.start, last.end - last.start);
 }
 
 bool screen_rules_is_vague(const struct adapter *adapter, const char *question)

@@ -20,5 +20,9 @@ struct box_report {
 	const char *rule; /* that said so, or that was too slow; else NULL */
 };
 struct box_report screen_rules_read_box(const struct adapter *adapter, const struct viewport *v);
+/* The last match of the first `reply` rule that has one. If none has, it is the whole screen, and
+ * *is_cut is set. The caller frees. */
+char *screen_rules_read_reply(const struct adapter *adapter, const struct viewport *v,
+                              bool *is_cut);
 /* Whether a question that the agent has reported says nothing of what it asks. */
 bool screen_rules_is_vague(const struct adapter *adapter, const char *question);

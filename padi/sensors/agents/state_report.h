@@ -13,6 +13,7 @@ struct state_report {
 	bool is_new;            /* its conversation is an empty one */
 	char question[QUESTION_SIZE];
 	enum turn_outcome outcome; /* of the last turn, if the source says so */
+	char failure[LINE_SIZE];   /* why that failed, if the screen says so */
 	int background;            /* how many tasks or shells run beside the turn */
 	char retry[LINE_SIZE];     /* why the agent is repeating a request, if it is */
 	char name[LINE_SIZE];      /* of the conversation, if a title has that */

@@ -84,6 +84,7 @@ static void result_free(struct transcript_snapshot *result)
 {
 	transcript_turns_free(&result->turns);
 	free(result->path);
+	free(result->searched);
 	free(result->directory);
 	strv_free(&result->env);
 }
@@ -95,6 +96,7 @@ static void destroy(struct transcript_watch *w)
 	agent_process_free(&w->files.proc);
 	transcript_free(&w->files.transcript);
 	free(w->files.directory);
+	free(w->files.searched);
 	free(w->files.flag_directory);
 	result_free(&w->result);
 	free(w);
@@ -157,6 +159,7 @@ static void publish_result(struct transcript_watch *w)
 		.facts = from->transcript.facts,
 		.turns = transcript_turns_dup(&from->transcript.turns),
 		.path = xstrdup(from->transcript.path),
+		.searched = xstrdup(from->searched),
 		.reason = from->reason,
 		.namespace_pid = from->proc.namespace_pid,
 		.directory = xstrdup(from->directory ? from->directory : from->proc.directory),

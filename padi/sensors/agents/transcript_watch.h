@@ -12,7 +12,7 @@ struct transcript_watch;
 struct transcript_snapshot {
 	struct transcript_facts facts;
 	struct transcript_turns turns;
-	char *path;
+	char *path, *searched;
 	const char *reason;
 	struct strv env;
 	pid_t namespace_pid;

@@ -45,6 +45,7 @@ int viewport_open(struct bytes image, struct viewport *out)
 		                  head.cursor_x,
 		                  head.cursor_y,
 		                  head.modes & SCREEN_CURSOR_VISIBLE,
+		                  head.modes & SCREEN_ALTERNATE,
 		                  xcalloc(count, sizeof *out->cells) };
 	for (size_t i = 0; i < count; i++)
 		out->cells[i].code = ' ';

@@ -11,7 +11,7 @@ struct viewport_cell {
 
 struct viewport {
 	int cols, rows, cursor_x, cursor_y;
-	bool cursor_visible;
+	bool cursor_visible, is_alternate;
 	struct viewport_cell *cells;
 };
 

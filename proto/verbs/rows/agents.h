@@ -65,7 +65,7 @@ ROW(VERB_REFRESH, verb_refresh, "agent_refresh", PADI, RIGHT_MANAGE,
          FLAG("progress", "send `waiting` `{id, name?, agent, waitsFor}` whenever one has to wait"), TIMEOUT))
 
 ROW(VERB_EXPLAIN, verb_explain, "agent_explain", PADI, RIGHT_READ, "Say why a terminal's agent state is what it is.",
-    "{id, agent~: Agent, reason, since?: int, rule?, definition?, box?: \"empty\" | \"draft\" | \"unknown\", boxRule?, "
+    "{id, agent~: Agent, reason, since?: int, rule?, definition?, problems?: [text], box?: \"empty\" | \"draft\" | \"unknown\", boxRule?, "
     "resume?: [text], restoreTarget?: RestoreTarget, notice?, "
     "evidence: [{source: \"process\" | \"status\" | \"title\" | \"files\" | \"screen\", says~, rule?, detail}]}",
     ARGS(TERMINAL))
