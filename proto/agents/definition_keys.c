@@ -4,6 +4,7 @@
 
 #include "proto/config/ini_file.h"
 #include "proto/keys/names.h"
+#include "proto/lib/utf8.h"
 
 #define VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 #define SHELLS "sh bash dash zsh fish ksh mksh tcsh csh"
@@ -201,6 +202,20 @@ static const char *set_string(enum definition_key_type type, const char *text, b
 	return NULL;
 }
 
+/* The text of a screen has only the first code point of each character. Returns one that could
+ * therefore never match, or 0. */
+static uint32_t find_combining_mark(const char *source)
+{
+	uint32_t code = 0;
+
+	for (struct bytes in = bytes_of(source); in.len;
+	     in = bytes_skip(in, MAX(utf8_decode(in, &code), 1)))
+		if (utf8_decode(in, &code) && ((code >= 0x300 && code < 0x370) || code == 0x200d ||
+		                               code == 0xfe0e || code == 0xfe0f))
+			return code;
+	return 0;
+}
+
 static bool check_pattern(const struct definition_key *key, const char *source,
                           const struct regex *regex, struct buf *why)
 {
@@ -208,11 +223,18 @@ static bool check_pattern(const struct definition_key *key, const char *source,
 	char *known = xasprintf("%s %s", key->group ? key->group : "",
 	                        key->other_groups ? key->other_groups : "");
 	const char *unknown = regex_other_group(regex, known);
+	uint32_t mark =
+	        word_in(key->section, "screen box dialog") ? find_combining_mark(source) : 0;
 
 	if (key->group && !regex_has_group(regex, key->group))
 		buf_printf(why, "the pattern needs a group (?<%s>...)", key->group);
 	else if (unknown)
 		buf_printf(why, "a group named %s means nothing here", unknown);
+	else if (mark)
+		buf_printf(why,
+		           "it has the combining mark U+%04X, which no screen is matched with; "
+		           "remove it, or type the letter as one character",
+		           mark);
 	else if (regex_matches_nothing(regex))
 		buf_printf(why,
 		           "\"%.60s\" matches even where there is no text; if it has a # or ; "

@@ -137,7 +137,7 @@ SETUPS = {
             # Not in the shell, where other agents would read them too.
             ".qwen/.env": "OPENAI_BASE_URL=$URL/v1\nOPENAI_API_KEY=$KEY\nOPENAI_MODEL=mock\n"}),
     "kimi": Setup(
-        "kimi", Call("Bash", DESCRIBED), Call("AskUserQuestion", {"questions": [QUESTION]}),
+        "kimi-code", Call("Bash", DESCRIBED), Call("AskUserQuestion", {"questions": [QUESTION]}),
         background={"run_in_background": True},
         files={".kimi-code/workspace-trust/wd_project_$PROJECT_HASH": {"root": "$PROJECT", "trustedAt": 1}},
         variables={"KIMI_MODEL_NAME": "mock", "KIMI_MODEL_PROVIDER_TYPE": "openai", "KIMI_MODEL_BASE_URL": "$URL/v1",

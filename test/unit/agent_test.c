@@ -81,7 +81,7 @@ TEST(a_resume_keeps_the_flags_and_drops_the_prompt_and_the_old_conversation)
 		{ "grok", "grok -s old --deny Bash fix", "grok --resume ID --deny Bash" },
 		{ "qwen", "qwen -c --approval-mode plan -i fix",
 		  "qwen --resume ID --approval-mode plan" },
-		{ "kimi", "kimi --agent reader -S old --plan", "kimi --session ID --plan" },
+		{ "kimi-code", "kimi --agent reader -S old --plan", "kimi --session ID --plan" },
 		{ "terraform", "terraform apply", NULL },
 		{ "codex", "", NULL },
 	};

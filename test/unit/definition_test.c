@@ -85,6 +85,8 @@ TEST(each_mistake_is_named_with_its_line)
 		{ LOG "reply = $.text", ":8: [transcript] reply: expected a path without $." },
 		{ LOG "reply = parts[0]",
 		  ":8: [transcript] reply: expected a condition, or an index" },
+		{ HEAD "[screen]\nwaiting = ◆\ufe0e",
+		  ":4: [screen] waiting: it has the combining mark U+FE0E" },
 		{ HEAD "[keys]\ninterrupt = Ecs", ":4: [keys] interrupt: it cannot be \"Ecs\"" },
 		{ HEAD "[transcript]\npath = {id}\ntime = t\nprompt = p\nturn = done",
 		  ":4: this path is relative" },
