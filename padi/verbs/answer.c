@@ -149,9 +149,13 @@ static int paste_text(struct answer_request *r, const struct input_snapshot *sna
                       struct error *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
+	const struct adapter *adapter = adapter_of_kind(snap->agent->kind);
+	struct screen_head head = snap->head;
 	bool pasted;
 
-	if (typing_encode_prompt(r->sender.args, &snap->head, true, &text, &pasted, err) < 0)
+	if (adapter && adapter->dialog_ignores_paste)
+		head.modes &= ~(uint32_t)SCREEN_BRACKETED_PASTE;
+	if (typing_encode_prompt(r->sender.args, &head, true, &text, &pasted, err) < 0)
 		return -1;
 	return write_next(r, snap, buf_bytes(&text), ENTERING);
 }

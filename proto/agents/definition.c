@@ -206,6 +206,15 @@ static bool is_in_home(const char *path)
 	return path && !strchr("$~/", *path);
 }
 
+/* Its only braces may be {id}. */
+static bool is_file_name(const char *name)
+{
+	for (const char *brace = name; (brace = strchr(brace, '{')); brace++)
+		if (!starts_with(brace, "{id}"))
+			return false;
+	return !strpbrk(name, "/*");
+}
+
 static bool names_conversation(const struct file_rules *pid_file)
 {
 	return pid_file->id.count || (pid_file->path && strstr(pid_file->path, "{id}"));
@@ -232,6 +241,14 @@ static void check_files(const struct definition_parser *p)
 		            "a reader needs [agent] home and [transcript] path");
 	if (!transcript->path && transcript->rules.count)
 		ADD_PROBLEM(p, 0, "[transcript] needs a path");
+	if (transcript->last_row &&
+	    (!transcript->rows.count || !is_file_name(transcript->last_row)))
+		ADD_PROBLEM(p, line_of(p, "transcript", "last_row"),
+		            "[transcript] last_row needs `rows`, and takes a file's name, such as "
+		            "{id}.json");
+	if (transcript->rows.count && transcript->id.count)
+		ADD_PROBLEM(p, line_of(p, "transcript", "id"),
+		            "[transcript] with `rows` takes its id from the {id} in its path");
 	if (!transcript->path || d->reader)
 		return;
 	if (!strstr(transcript->path, "{id}") && (has_pid_id || !transcript->id.count))

@@ -69,6 +69,8 @@ struct file_rules {
 	struct json_path id;
 	struct json_path start_ticks; /* of a pid file only */
 	bool may_lag;                 /* likewise: it may name no conversation, or an earlier one */
+	struct json_path rows;        /* of a transcript that is one JSON value: its list of rows */
+	char *last_row; /* likewise: the name of a file beside it, which is read as one more row */
 	struct row_rules rules;
 };
 
@@ -96,6 +98,7 @@ struct adapter {
 	struct cli_syntax syntax;
 
 	struct pattern_rules title, screen, box, dialog;
+	bool dialog_ignores_paste; /* an answer in words must be typed */
 	struct {
 		char *interrupt; /* one key, or two with a space between them */
 		char *clear;     /* empties its input box */

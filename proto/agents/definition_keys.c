@@ -75,6 +75,7 @@ const struct definition_key definition_keys[] = {
 	KEY("dialog", "text", PATTERN, dialog, RULE_TEXT),
 	KEY("dialog", "dismiss", PATTERN, dialog, RULE_DISMISS),
 	KEY("dialog", "vague", PATTERN, dialog, RULE_VAGUE),
+	KEY("dialog", "ignores_paste", BOOLEAN, dialog_ignores_paste),
 
 	KEY("keys", "interrupt", KEYS, keys.interrupt),
 	KEY("keys", "clear", KEY, keys.clear),
@@ -88,6 +89,8 @@ const struct definition_key definition_keys[] = {
 
 	KEY("transcript", "path", FILE, transcript.path),
 	KEY("transcript", "id", JSON_PATH, transcript.id),
+	KEY("transcript", "rows", JSON_PATH, transcript.rows),
+	KEY("transcript", "last_row", TEXT, transcript.last_row),
 	KEY("transcript", "remove", PATTERN, prompt_filters, RULE_REMOVE),
 	{ 0 },
 };

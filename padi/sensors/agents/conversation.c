@@ -158,6 +158,18 @@ static void select_named(struct agent_files *af, const struct agent_path *path)
 	}
 }
 
+static void follow_transcript(struct agent_files *af)
+{
+	struct transcript *t = &af->transcript;
+	AUTO(freep) char *last_row = transcript_rules_last_row_path(af->proc.cli.adapter, t);
+
+	agent_files_watch(af, t->path);
+	if (last_row)
+		agent_files_watch(af, last_row);
+	t->is_candidate = false;
+	transcript_rules_follow(af->proc.cli.adapter, t);
+}
+
 /* An agent need not write to a conversation that it resumes. So if the screen may show another one
  * than before, the latest few are compared with it too. */
 static void pair(struct agent_files *af, const struct agent_path *path)
@@ -182,12 +194,13 @@ static void pair(struct agent_files *af, const struct agent_path *path)
 		if (!select_file(af->proc.cli.adapter, path, files.items[i], &t) ||
 		    !transcript_pairing_wants(&p, t.facts.id))
 			continue;
+		t.is_candidate = true;
 		transcript_rules_follow(af->proc.cli.adapter, &t);
 		t.opened_at = agent_files_mtime(t.path);
 		transcript_pairing_offer(&p, &t);
 	}
 	if (transcript_pairing_decide(&p))
-		agent_files_watch(af, af->transcript.path);
+		follow_transcript(af);
 }
 
 /* For `explain`: whoever writes a definition needs to know where its paths lead. */
@@ -223,10 +236,8 @@ void conversation_read(struct agent_files *af)
 		find_transcript(af, &path);
 	if (!*t->facts.id)
 		note_search(af);
-	if (t->path) {
-		agent_files_watch(af, t->path);
-		transcript_rules_follow(adapter, t);
-	}
+	if (t->path)
+		follow_transcript(af);
 	if (path.folder && adapter->needs_pairing && !af->input.reported.revision)
 		pair(af, &path);
 	/* A state that an earlier process has left in the transcript is not this one's. */

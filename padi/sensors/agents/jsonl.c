@@ -120,8 +120,10 @@ static json_t *read_start(const char *path, bool one_line)
 	if (fd < 0)
 		return NULL;
 
-	struct bytes text = read_range(
-	        fd, 0, MIN(st.st_size, one_line ? FIRST_LINE_MAX : JSONL_WINDOW), &start);
+	if (!one_line && st.st_size > JSONL_WHOLE_MAX)
+		return NULL;
+	struct bytes text =
+	        read_range(fd, 0, one_line ? MIN(st.st_size, FIRST_LINE_MAX) : st.st_size, &start);
 	return jsonl_parse(one_line ? bytes_take_line(&text) : text);
 }
 

@@ -7,6 +7,8 @@
 
 /* At most this much is read at a time. Earlier rows, and any longer row, are skipped. */
 enum { JSONL_WINDOW = 8 * MIB };
+/* A file that is one value is not read if it is larger. */
+enum { JSONL_WHOLE_MAX = 32 * MIB };
 
 /* Where the last read stopped. Zero-initialised is the start of any file. */
 struct jsonl {

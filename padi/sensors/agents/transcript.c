@@ -43,7 +43,9 @@ bool transcript_select_file(struct transcript *t, const char *id, const char *pa
 
 void transcript_restart(struct transcript *t)
 {
-	struct transcript empty = { .path = t->path };
+	struct transcript empty = { .path = t->path,
+		                    .opened_at = t->opened_at,
+		                    .is_candidate = t->is_candidate };
 
 	TEXT_SET_LINE(empty.facts.id, t->facts.id);
 	t->path = NULL;
@@ -114,6 +116,18 @@ void transcript_question(struct transcript *t, const char *question)
 		text_set_question(t->facts.request, sizeof t->facts.request, bytes_of(request));
 }
 
+static const char *join_lines(const json_t *list, struct buf *out)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const json_t *item = json_array_get(list, i);
+		AUTO(freep)
+		char *other = json_is_string(item) ? NULL : json_dumps(item, JSON_ENCODE_ANY);
+
+		buf_printf(out, "%s%s", i ? "\n" : "", other ? other : json_get_text(item, ""));
+	}
+	return buf_str(out);
+}
+
 /* The agents name their tools differently, but use the same few names for the arguments. */
 void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, const json_t *input)
 {
@@ -131,6 +145,10 @@ void transcript_tool_call(struct transcript *t, int64_t at, const char *tool, co
 		t->turns.at[0].first_tool_at = at;
 	for (size_t i = 0; i < COUNT(TARGETS) && !*target; i++)
 		target = json_get_text(input, TARGETS[i]);
+	AUTO(buf_free) struct buf commands = { 0 };
+
+	if (!*target)
+		target = join_lines(json_get(input, "commands"), &commands);
 	AUTO(freep) char *request = xasprintf("approve %s%s%s", tool, *target ? ": " : "", target);
 
 	text_set_question(t->facts.request, sizeof t->facts.request, bytes_of(request));

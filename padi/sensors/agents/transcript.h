@@ -49,6 +49,7 @@ struct transcript {
 		int64_t tokens;
 	} last_request;     /* see transcript_usage */
 	bool awaits_prompt; /* the latest turn's prompt is in a later row */
+	bool is_candidate;  /* it is read only to see whether it is a terminal's conversation */
 
 	/* For Gemini CLI only. */
 	unsigned reopenings;

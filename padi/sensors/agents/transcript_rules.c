@@ -1,5 +1,6 @@
 #include "padi/sensors/agents/transcript_rules.h"
 
+#include "padi/sensors/agents/agent_files.h"
 #include "padi/sensors/agents/special_rows.h"
 
 /* The CPU time that patterns may take in one read of a file. */
@@ -15,6 +16,7 @@ struct row_reading {
 	char flags[sizeof JSON_QUERY_FLAGS " "];
 
 	const json_t *row;
+	int64_t last_row_at; /* when the `last_row` file was written, if the row is that; else 0 */
 	const struct row_rule *rule;
 	int64_t at;
 	char request[NAME_SIZE]; /* the id of the request whose tokens the row counts */
@@ -65,6 +67,10 @@ static void read_prompt(struct row_reading *r, const char *text)
 	struct transcript *t = r->transcript;
 	AUTO(freep) char *prompt = xstrdup(text);
 
+	/* A prompt's time identifies its turn, and the file's time is not the one that the prompt
+	 * will have in the list. So this one only helps to find the conversation. */
+	if (r->last_row_at && (!t->is_candidate || t->facts.prompted))
+		return;
 	for (size_t i = 0; i < filters->count; i++) {
 		struct buf rest = { 0 };
 
@@ -217,7 +223,8 @@ static void read_row(void *context, const json_t *row)
 	if (!row || t->facts.slow_rule)
 		return;
 	r->row = row;
-	r->at = *r->request = 0;
+	r->at = r->last_row_at;
+	*r->request = 0;
 	r->tokens = -1;
 	run_actions(r, &r->rules->always);
 	if (r->rules != &r->adapter->transcript.rules ||
@@ -232,11 +239,59 @@ static void read_row(void *context, const json_t *row)
 	}
 }
 
+char *transcript_rules_last_row_path(const struct adapter *adapter, const struct transcript *t)
+{
+	const char *slash = t->path ? strrchr(t->path, '/') : NULL;
+
+	if (!slash || !adapter->transcript.last_row)
+		return NULL;
+	AUTO(agent_path_free)
+	struct agent_path path = { xstrndup(t->path, (size_t)(slash - t->path)),
+		                   xstrdup(adapter->transcript.last_row) };
+
+	return agent_path_fill(&path, (struct agent_path_values){ .id = t->facts.id });
+}
+
+/* Read a transcript that is one JSON value from its start, as any part of it may have changed. */
+static void read_document(struct row_reading *r)
+{
+	struct transcript *t = r->transcript;
+	AUTO(freep) char *last_path = transcript_rules_last_row_path(r->adapter, t);
+	int64_t last_at = last_path ? agent_files_mtime(last_path) : 0;
+	json_auto_t *last = last_at ? jsonl_whole(last_path) : NULL;
+	json_auto_t *document = jsonl_whole(t->path);
+	json_auto_t *again = last_at ? jsonl_whole(last_path) : NULL;
+
+	/* If the last row has changed meanwhile, it may not fit the others. Another read follows.
+	 */
+	if (t->facts.slow_rule ||
+	    (last && (!json_equal(last, again) || agent_files_mtime(last_path) != last_at)))
+		return;
+	/* A file that is being rewritten, or is too large, takes nothing away but the state. */
+	if (!document) {
+		t->facts.report = (struct state_report){ 0 };
+		t->facts.in_dialog = false;
+		return;
+	}
+	json_auto_t *rows = json_path_get(&r->adapter->transcript.rows, document, query(r));
+
+	transcript_restart(t);
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		if (json_is_object(json_array_get(rows, i)))
+			read_row(r, json_array_get(rows, i));
+	r->last_row_at = last_at;
+	if (json_is_object(last))
+		read_row(r, last);
+}
+
 void transcript_rules_follow(const struct adapter *adapter, struct transcript *t)
 {
 	struct row_reading r = { adapter, &adapter->transcript.rules, t, .budget = BUDGET };
 
-	jsonl_follow(&t->position, t->path, read_row, &r);
+	if (adapter->transcript.rows.count)
+		read_document(&r);
+	else
+		jsonl_follow(&t->position, t->path, read_row, &r);
 }
 
 void transcript_rules_read_until(const struct adapter *adapter, const char *path, off_t end,

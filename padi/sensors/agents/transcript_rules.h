@@ -14,3 +14,5 @@ void transcript_rules_read_pid_file(const struct adapter *adapter, const json_t 
                                     struct transcript *t);
 /* The text at a path, for the agent that has that pid. The caller frees. */
 char *transcript_rules_text(const struct json_path *path, const json_t *row, int pid);
+/* The path of the definition's `last_row` for that transcript, or NULL. The caller frees. */
+char *transcript_rules_last_row_path(const struct adapter *adapter, const struct transcript *t);
