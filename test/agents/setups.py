@@ -56,11 +56,12 @@ class Setup:
     files: dict[str, str | Json] = field(default_factory=dict)  # by their paths under the home
     variables: dict[str, str] = field(default_factory=dict)
     command_key: str = "command"  # of the shell tool's input
+    takes_list: bool = False  # of commands, under that key
     background: Json = field(default_factory=dict)  # the input that leaves a command running
 
     def shell_call(self, command: str, background: bool = False) -> Call:
-        return Call(self.shell.tool,
-                    {self.command_key: command, **self.shell.input, **(self.background if background else {})})
+        return Call(self.shell.tool, {self.command_key: [command] if self.takes_list else command,
+                                      **self.shell.input, **(self.background if background else {})})
 
 
 def switches(*names: str) -> dict[str, str]:
@@ -80,6 +81,18 @@ SETUPS = {
         variables={"ANTHROPIC_BASE_URL": "$URL", "ANTHROPIC_API_KEY": "$KEY",
                    **switches("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING",
                               "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL")}),
+    "cline": Setup(
+        "cline", Call("run_commands", {}),
+        Call("ask_question", {"question": QUESTION["question"], "options": ["Red", "Blue"]}),
+        command_key="commands", takes_list=True,
+        files={".cline/data/settings/providers.json": {
+            "version": 1, "lastUsedProvider": "openai-compatible", "modes": {}, "providers": {"openai-compatible": {
+                "settings": {"provider": "openai-compatible", "apiKey": "$KEY", "model": "mock", "baseUrl": "$URL/v1"},
+                "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}}},
+            ".cline/data/settings/global-settings.json": {"toolAutoApprove": False},
+            ".cline/data/settings/cli-notices.json": {
+                "shown": {"cline-cli-cline-pass-intro": True, "cline-cli-desktop-launch": True}}},
+        variables=switches("CLINE_NO_AUTO_UPDATE", "CLINE_TELEMETRY_DISABLED")),
     "codex": Setup(
         "codex", Call("exec_command", {"sandbox_permissions": "require_escalated", "justification": "Create a file?"}),
         Call("request_user_input", {"questions": [{**QUESTION, "id": "colour"}]}),

@@ -82,6 +82,10 @@ TEST(a_resume_keeps_the_flags_and_drops_the_prompt_and_the_old_conversation)
 		{ "qwen", "qwen -c --approval-mode plan -i fix",
 		  "qwen --resume ID --approval-mode plan" },
 		{ "kimi-code", "kimi --agent reader -S old --plan", "kimi --session ID --plan" },
+		{ "cline", "cline -v --id old --auto-approve false -i fix",
+		  "cline --id ID -v --auto-approve false -i" },
+		{ "cline", "cline --json fix", NULL },
+		{ "cline", "cline -V", NULL },
 		{ "terraform", "terraform apply", NULL },
 		{ "codex", "", NULL },
 	};

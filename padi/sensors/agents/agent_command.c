@@ -176,7 +176,8 @@ static size_t parse_flag(char *const *words, struct cli_parse *p)
 	cli->has_secret |= word_in(flag, s->secrets);
 	cli->resumes |= word_in(flag, s->selectors);
 	cli->one_shot |= word_in(flag, s->one_shots);
-	if (word_in(flag, s->utilities) || word_in(flag, "-h --help -v -V --version"))
+	if (word_in(flag, s->utilities) ||
+	    (!is_known && word_in(flag, "-h --help -v -V --version")))
 		cli->adapter = NULL;
 	return 1 + values;
 }
