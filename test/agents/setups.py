@@ -85,10 +85,11 @@ SETUPS = {
         "cline", Call("run_commands", {}),
         Call("ask_question", {"question": QUESTION["question"], "options": ["Red", "Blue"]}),
         command_key="commands", takes_list=True,
-        files={".cline/data/settings/providers.json": {
-            "version": 1, "lastUsedProvider": "openai-compatible", "modes": {}, "providers": {"openai-compatible": {
-                "settings": {"provider": "openai-compatible", "apiKey": "$KEY", "model": "mock", "baseUrl": "$URL/v1"},
-                "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}}},
+        files={
+            ".cline/data/settings/providers.json": {
+                "version": 1, "lastUsedProvider": "openai-compatible", "modes": {}, "providers": {"openai-compatible": {
+                    "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual", "settings": {
+                        "provider": "openai-compatible", "apiKey": "$KEY", "model": "mock", "baseUrl": "$URL/v1"}}}},
             ".cline/data/settings/global-settings.json": {"toolAutoApprove": False},
             ".cline/data/settings/cli-notices.json": {
                 "shown": {"cline-cli-cline-pass-intro": True, "cline-cli-desktop-launch": True}}},
