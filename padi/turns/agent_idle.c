@@ -3,6 +3,7 @@
 #include "padi/input/sender.h"
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/resume_command.h"
+#include "padi/turns/submitted.h"
 #include "padi/turns/turns.h"
 
 enum {
@@ -25,6 +26,12 @@ static int check_command(const struct tracker *k, const struct agent *a, struct 
 		return FAIL(err, ERR_NO_AGENT, "it runs one prompt and exits");
 	if (!a->argv.count || !resume_is_possible(a->kind, &a->argv))
 		return FAIL(err, ERR_NO_AGENT, "kolu does not know how to resume it");
+	if (a->adapter && !a->adapter->syntax.resume)
+		return FAIL(err, ERR_NO_AGENT, "its definition has no `resume`");
+	if (!agent_has_known_box(a))
+		return FAIL(
+		        err, ERR_NO_AGENT,
+		        "its definition has no [box], so kolu cannot tell whether it has a draft");
 	if (!process_same(saved->process, a->process))
 		return 0;
 	if (saved->launcher.refusal)
@@ -36,6 +43,24 @@ static int check_command(const struct tracker *k, const struct agent *a, struct 
 		            "kolu does not know its flag %s, and to leave that out might lift a "
 		            "restriction",
 		            call.unsafe_flag);
+	return 0;
+}
+
+/* Claude Code kills its teammates as it ends, and a resumed leader has no team. Panes that are
+ * older than the agent are not its own. */
+static int check_teammates(const struct tracker *k, const struct agent *a, struct error *err)
+{
+	const struct terminal *other;
+
+	TERMINAL_FOREACH(other) {
+		const struct record *r = terminal_record(other);
+
+		if (r->launch == LAUNCH_PANE && terminal_is_active(other) &&
+		    streq_ptr(r->parent_id, k->id) && r->created_at >= a->started_at)
+			return FAIL(err, ERR_BUSY,
+			            "it has teammates, such as %.8s, which would end with it",
+			            r->id);
+	}
 	return 0;
 }
 
@@ -88,7 +113,7 @@ enum agent_idle agent_idle_check(struct terminal *t, struct error *err)
 		error_set(err, ERR_NO_AGENT, "no agent runs there");
 		return IDLE_NEVER;
 	}
-	if (check_command(k, a, err) < 0)
+	if (check_command(k, a, err) < 0 || check_teammates(k, a, err) < 0)
 		return IDLE_NEVER;
 	if (agent_phase(a) == PHASE_AWAITING || a->about_to_ask)
 		return IDLE_DIALOG;
@@ -101,6 +126,9 @@ enum agent_idle agent_idle_check(struct terminal *t, struct error *err)
 		return IDLE_BACKGROUND;
 	enum agent_box box = agent_watch_box(watch, terminal_store(t));
 
+	/* A prompt that kolu has just submitted may still be in the box. */
+	if (box != AGENT_BOX_EMPTY && submitted_awaits_turn(k))
+		return IDLE_SETTLING;
 	if (box != AGENT_BOX_EMPTY)
 		return box == AGENT_BOX_DRAFT ? IDLE_DRAFT : IDLE_DIALOG;
 	if (turn_state_running(&k->state) || k->follow.pending.began_ms ||

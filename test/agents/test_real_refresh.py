@@ -16,6 +16,11 @@ PACKAGES = {
     "codex": {"@openai/codex": "bin/codex.js", "@openai/codex-linux-x64": "vendor/*/bin/codex"},
     "gemini": {"@google/gemini-cli": "bundle/gemini.js"},
     "opencode": {"opencode-ai": "bin/opencode.exe"},
+    "pi": {"@earendil-works/pi-coding-agent": "dist/bundle/cli.js"},
+    "copilot": {"@github/copilot": "npm-loader.js", "@github/copilot-linux-x64": "copilot"},
+    "grok": {"@xai-official/grok": "bin/grok-native"},
+    "qwen": {"@qwen-code/qwen-code": "cli-entry.js"},
+    "kimi": {"@moonshot-ai/kimi-code": "dist/main.mjs"},
 }
 
 
@@ -34,6 +39,7 @@ class Installation:
         self.modules, self.packages = kolu.folder / "prefix/node_modules", PACKAGES[name]
         for package in self.packages:
             shutil.copytree(self.shared / package, self.modules / package, symlinks=True, copy_function=link_or_copy)
+        (self.modules.parent.parent / "node_modules").symlink_to(self.shared)  # Node finds the dependencies there
         (self.modules / ".bin").mkdir()
         (self.modules / ".bin" / name).symlink_to(os.readlink(self.shared / ".bin" / name))
         kolu.env["PATH"] = f"{self.modules}/.bin:{os.environ['PATH']}"
@@ -171,3 +177,24 @@ def test_npm_itself_makes_the_mark_even_if_the_script_is_the_same(kolu):
     install("1.0.1")
     until(lambda: kolu.record(terminal).get("outdated"))
     assert results(kolu) == ["refreshed"] and results(kolu) == ["current"]
+
+
+@pytest.mark.parametrize("name", ["pi", "kimi"])
+def test_an_agent_that_writes_over_its_arguments_never_comes_back_without_its_flags(kolu, agents, installed, name):
+    installation, flag = installed(name), {"pi": "--no-skills", "kimi": "--plan"}[name]
+    given, bare, typed = agents.start(name, flag), kolu.shell(cwd=agents.project), kolu.shell(cwd=agents.project)
+    kolu.type(bare, name)
+    kolu.type(typed, f"{name} {flag}")
+    sessions = {terminal: agents.say(terminal, "apples") for terminal in (given, bare, typed)}
+    installation.update()
+    until(lambda: kolu.record(given).get("outdated") and kolu.record(bare).get("outdated"))
+    for _ in range(2):
+        rows = {row["id"]: row for row in kolu.json("refresh", "--force", status=None)["agents"]}
+        assert rows[given]["result"] == rows[bare]["result"] == "refreshed", rows
+        assert flag in kolu.record(given)["restoreTarget"]["command"]
+        # kolu may have read the typed flag before it was written over.
+        assert ("written over its flags" in rows[typed].get("reason", "")
+                or flag in kolu.record(typed)["restoreTarget"]["command"]), rows
+        kolu.crash("padi")
+    assert {terminal: agents.say(terminal, "pears") for terminal in sessions} == sessions
+    assert not kolu.record(given).get("outdated") and not kolu.record(bare).get("outdated")

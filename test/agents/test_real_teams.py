@@ -122,3 +122,12 @@ def test_the_teammates_of_a_leader_that_crashes_carry_on(kolu, agents, team):
     agents.kill(leader)
     agents.lose(leader)
     assert kolu("ask", alice, "still there") == "You said: still there\n"
+
+
+def test_a_refresh_leaves_a_team_alone(kolu, agents, team):
+    starts = [agents.agent(terminal)["startedAt"] for terminal in team]
+    results = kolu.json("refresh", "--force", "--timeout", "10s", status=None)["agents"]
+    assert [row["result"] for row in results] == ["refused"] * 3, results
+    assert [agents.agent(terminal)["startedAt"] for terminal in team] == starts
+    shown = kolu("ls", "--json")
+    assert "--lead-verify-key" not in shown and "dummy-key" not in shown

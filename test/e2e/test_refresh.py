@@ -1,6 +1,7 @@
 """kolu refresh: an agent whose program has been updated is marked, and restarted with nothing lost."""
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -11,7 +12,10 @@ import pytest
 from harness import PATIENCE_S, alive, until
 from idleness import until_none_wakes
 from standins import KINDS, Standins
+from test_definitions import MANUAL, Chat
 from test_launchers import BWRAP, needs_bwrap
+from test_restore import stored
+from tmuxes import environment_of
 
 NPM_MTIME = 499162500
 SLOW_EXIT = """
@@ -471,3 +475,24 @@ def test_the_next_padi_finishes_a_restart(kolu, agents, window, create):
     viewer.see("You said: pears")
     until(lambda: agents.turns(terminal, "outcome", "sessionId") == [("done", session)] * 2)
     assert len(agents.pids(terminal)) == 2
+
+
+@pytest.mark.parametrize("create", [(), ("--no-shell",)], ids=["shell", "no-shell"])
+def test_the_stand_in_the_restart_command_and_a_token_outlast_it(kolu, agents, create):
+    terminal, session = agents.converse("claude", create=("--tmux", "--restart", *create))
+    before = environment_of(agents.pids(terminal)[0])
+    result = agents.results("--force")[terminal]
+    after = environment_of(agents.pids(terminal)[1])
+    assert result["result"] == "refreshed" and "lostVariables" not in result
+    agents.reach(terminal, "waiting", sessionId=session)
+    assert "bin-with-tmux" in shutil.which("tmux", path=after["PATH"])
+    assert (after["OSC7577_TOKEN"] != before["OSC7577_TOKEN"]) == bool(create)
+    assert stored(kolu, terminal, "restart_command") == "claude"
+
+
+@pytest.mark.parametrize("part, words", [(r"resume = .*\n", "no `resume`"), (r"\[box\]\n(.+\n)*", "no [box]")])
+def test_an_agent_whose_definition_lacks_what_a_refresh_needs_is_refused(kolu, part, words):
+    chat = Chat(kolu)
+    chat.define(re.sub(part, "", MANUAL[0]))
+    terminal = chat.start("chat")
+    assert words in kolu.run("refresh", "--force", terminal, "--timeout", "10s", status=1).stderr

@@ -88,3 +88,15 @@ def test_an_answer_for_a_teammate_goes_to_its_leader_only_if_the_dialog_is_its_o
     assert kolu.json("answer", alice, "yes")["id"] == leader
     assert [event["terminal"] for event in agents.events("answer")] == [leader, leader]
     assert not agents.events("stray")
+
+
+def test_neither_a_teammate_nor_its_leader_is_refreshed_until_the_team_has_gone(kolu, agents, team):
+    leader, alice, bob = team
+    results = {row["id"]: row for row in kolu.json("refresh", "--force", "--timeout", "10s", status=1)["agents"]}
+    assert [results[terminal]["result"] for terminal in team] == ["refused"] * 3
+    assert "teammates" in results[leader]["reason"] and "through tmux" in results[alice]["reason"]
+    assert len(agents.events("start")) == 3
+
+    kolu("kill", alice)
+    kolu("kill", bob)
+    assert kolu("refresh", "--force").split() == [leader]
