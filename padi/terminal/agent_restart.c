@@ -4,8 +4,8 @@
 #include "padi/terminal/exit_cause.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/private.h"
-#include "padi/terminal/resume_command.h"
 #include "padi/terminal/resume_state.h"
+#include "padi/terminal/wake_command.h"
 
 bool agent_restart_after_kill(struct terminal *t)
 {
@@ -30,9 +30,10 @@ bool agent_restart_is_deferred(const struct terminal *t)
 /* An agent keeps its conversations by directory, and the shell may be in another one. */
 char *agent_restart_command(const struct terminal *t)
 {
-	const struct saved_agent *a = &t->record.agent;
-	const char *directory = resume_directory(a);
-	char *command = resume_command(a);
+	const struct record *r = &t->record;
+	const char *directory = wake_command_directory(r);
+	bool is_own = r->agent.kind && wake_command_source(r) != WAKE_RUNS_RESTART;
+	char *command = is_own ? wake_command_line(r) : NULL;
 
 	if (!command || !directory || !t->observed.directory ||
 	    streq(directory, t->observed.directory))

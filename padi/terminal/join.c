@@ -116,12 +116,10 @@ static void add_if_set(struct pack *out, const char *key, const char *text)
 
 static void describe_restoring(const struct record *r, struct pack *out)
 {
-	AUTO(freep)
-	char *command = launcher_migration_may_apply(r) ? NULL : resume_command(&r->agent);
-	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : resume_refusal(&r->agent);
+	bool is_agents = !launcher_migration_may_apply(r) && !wake_command_follows_report(r);
+	AUTO(freep) char *command = is_agents ? resume_command(&r->agent) : NULL;
+	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : wake_command_refusal(r);
 
-	if (!refusal && r->life.state != LIFE_ACTIVE)
-		refusal = wake_command_offer(r);
 	wake_command_describe(r, out);
 	add_if_set(out, "lastAgentCommand", r->last_agent_command);
 	add_if_set(out, "notice", refusal ? refusal : r->notice);

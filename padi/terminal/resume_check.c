@@ -11,6 +11,7 @@
 #include "padi/terminal/conversation_copy.h"
 #include "padi/terminal/launcher_migration.h"
 #include "padi/terminal/private.h"
+#include "padi/terminal/wake_command.h"
 #include "proto/screen/screen.h"
 
 enum { TICK_MS = 10 }; /* the start time of a process is rounded down to this */
@@ -20,6 +21,7 @@ struct resume_check {
 	char *last_line, *caller_path; /* each may be NULL */
 	char *folder;                  /* to add to the terminal's PATH; may be NULL */
 	char *changed;                 /* a file of the saved program's command; may be NULL */
+	bool follows_report;
 	job_done *done;
 	void *context;
 };
@@ -107,7 +109,7 @@ static int check(void *context, struct error *err)
 	struct resume_check *c = context;
 	struct saved_agent *a = &c->record.agent;
 
-	if (!a->kind)
+	if (c->follows_report)
 		c->changed = program_start_find_changed(&c->record.program.start);
 	if (!a->kind || !a->argv.count)
 		return 0;
@@ -166,6 +168,7 @@ void resume_check(const struct record *r, struct bytes screen, const struct strv
 
 	*c = (struct resume_check){ .record = record_dup(r),
 		                    .caller_path = xstrdup(env_get(caller, "PATH")),
+		                    .follows_report = wake_command_follows_report(r),
 		                    .done = done,
 		                    .context = context };
 	if (screen_head_read(screen, &head) == 0)

@@ -279,12 +279,16 @@ static void add_notice(struct wake *w, char *text)
 	w->notice = earlier ? xasprintf("%s; %s", earlier, later) : xstrdup(later);
 }
 
-/* If the agent must not be started again, forget it. The notice says what to run instead. */
-static void refuse_agent(struct wake *w, struct record *r)
+/* Forget an agent that must not be started again, and a report that does not count. The notice says
+ * what to run instead. */
+static void forget_refused(struct wake *w, struct record *r)
 {
-	char *refusal = resume_refusal(&r->agent);
+	char *refusal = wake_command_refusal(r);
+	bool follows_report = wake_command_follows_report(r);
 
-	if (refusal)
+	if (!follows_report)
+		saved_program_free(&r->program);
+	if (refusal || (follows_report && r->program.refusal))
 		saved_agent_free(&r->agent);
 	add_notice(w, refusal);
 }
@@ -304,10 +308,7 @@ static void on_released(void *context, struct kaval_answer *answer UNUSED)
 	recall_logical_directory(r, &w->saved.screen);
 	const char *directory = wake_command_directory(&w->before);
 
-	add_notice(w, wake_command_offer(r));
-	if (r->agent.kind)
-		saved_program_free(&r->program);
-	refuse_agent(w, r);
+	forget_refused(w, r);
 	set_notice(r, xstrdup(w->notice));
 	spawn(w, t, directory ? directory : r->saved.directory);
 }
@@ -497,7 +498,7 @@ static void on_checked(void *context, const struct error *err)
 		return;
 	}
 	if (terminal_is_active(t) && (agent_restart_is_deferred(t) || agent_restart_after_kill(t)))
-		refuse_agent(w, &t->record);
+		forget_refused(w, &t->record);
 	if (!t || !w->notice) {
 		timer_start(&w->timer, 0);
 		return;

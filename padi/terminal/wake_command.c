@@ -1,15 +1,27 @@
 #include "padi/terminal/wake_command.h"
 
+#include "padi/base/definitions.h"
 #include "padi/terminal/resume_command.h"
+
+bool wake_command_follows_report(const struct record *r)
+{
+	const struct adapter *adapter = r->agent.kind ? adapter_of_kind(r->agent.kind) : NULL;
+	struct process owner = r->program.owner;
+	bool predates_agent = owner.pid && owner.start_ticks < r->agent.process.start_ticks;
+
+	return r->program.name &&
+	       (!r->agent.kind || (adapter && !adapter->syntax.resume && !predates_agent));
+}
 
 enum wake_source wake_command_source(const struct record *r)
 {
-	AUTO(freep) char *agent = r->agent.kind ? resume_command(&r->agent) : NULL;
+	bool follows_report = wake_command_follows_report(r);
+	AUTO(freep)
+	char *agent = r->agent.kind && !follows_report ? resume_command(&r->agent) : NULL;
 
 	if (agent)
 		return WAKE_RUNS_AGENT;
-	/* An agent that is refused does not come back by its own report. */
-	if (!r->agent.kind && r->program.name && !r->program.refusal)
+	if (follows_report && !r->program.refusal)
 		return WAKE_RUNS_REPORT;
 	return r->restart.command ? WAKE_RUNS_RESTART : WAKE_RUNS_NOTHING;
 }
@@ -33,16 +45,18 @@ const char *wake_command_directory(const struct record *r)
 {
 	if (wake_command_source(r) == WAKE_RUNS_RESTART)
 		return r->start_directory;
-	if (r->agent.kind)
-		return resume_directory(&r->agent);
-	return r->program.name ? r->program.start.directory : NULL;
+	if (wake_command_follows_report(r))
+		return r->program.start.directory;
+	return r->agent.kind ? resume_directory(&r->agent) : NULL;
 }
 
-char *wake_command_offer(const struct record *r)
+char *wake_command_refusal(const struct record *r)
 {
 	const struct saved_program *p = &r->program;
 
-	if (r->agent.kind || !p->name || !p->refusal || r->restart.command)
+	if (!wake_command_follows_report(r))
+		return resume_refusal(&r->agent);
+	if (!p->refusal || r->restart.command)
 		return NULL;
 	return xasprintf(
 	        "%s is not resumed: %s. %s, run `%s`", p->name, p->refusal,

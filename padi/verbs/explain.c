@@ -37,7 +37,8 @@ static void add_box_and_resume(const struct terminal *t, const struct agent *a, 
 	         : box == AGENT_BOX_DRAFT ? "draft"
 	                                  : "unknown");
 	if (agent_watch_launch(terminal_observed(t)->agent) &&
-	    terminal_record(t)->launch != LAUNCH_PANE)
+	    terminal_record(t)->launch != LAUNCH_PANE &&
+	    !wake_command_follows_report(terminal_record(t)))
 		add_resume(a, agent_watch_launch(terminal_observed(t)->agent), out);
 }
 
@@ -56,7 +57,8 @@ static void answer(void *context, struct kaval_answer *synced UNUSED)
 	agent_watch_explain(terminal_observed(t)->agent, &out);
 	if (terminal_store(t) && terminal_agent(t))
 		add_box_and_resume(t, terminal_agent(t), &out);
-	AUTO(freep) char *offer = wake_command_offer(terminal_record(t));
+	bool follows_report = wake_command_follows_report(terminal_record(t));
+	AUTO(freep) char *offer = follows_report ? wake_command_refusal(terminal_record(t)) : NULL;
 
 	wake_command_describe(terminal_record(t), &out);
 	if (offer)

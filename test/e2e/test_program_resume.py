@@ -358,3 +358,88 @@ def test_an_agents_own_resume_comes_before_a_report(kolu, notes):
     kolu("sleep", terminal)
     assert kolu.json("wake", terminal)["restoreTarget"]["sessionId"] == session
     agents.reach(terminal, "waiting", sessionId=session)
+
+
+@pytest.mark.parametrize("words", ["--api-key hunter2", "--password=hunter2", "db://me:hunter2@host"])
+def test_a_secret_among_the_arguments_is_not_stored_or_shown(kolu, notes, words):
+    terminal = notes.start(f"notes {words}", "typed")
+    notes.do("report('notes', '--resume', 's1', *sys.argv[1:])")
+    until(lambda: b"--resume s1" in (stored(kolu, terminal, "program") or b""), "the report")
+    assert b"hunter2" not in stored(kolu, terminal, "program") and "hunter2" not in kolu("explain", terminal)
+    notes.check_offered("a secret", "SECRET")
+
+
+def test_a_secret_that_only_the_report_has_is_left_out_of_the_offer(kolu, notes):
+    notes.start("notes --keymap vi --token given")
+    notes.do("report('notes', '--resume', 's1', *sys.argv[1:], '--api-key=hunter2')")
+    assert "hunter2" not in str(notes.check_offered("adds '--api-key=SECRET'", "vi --token given --api-key=SECRET"))
+
+
+HIDE_ARGUMENTS = ("import ctypes; start, end = map(int, open('/proc/self/stat').read().split()[47:49]); "
+                  r"ctypes.memmove(start, b'notes'.ljust(end - start, b'\0'), end - start)")
+
+
+def test_an_earlier_line_does_not_stand_for_a_hidden_one_if_the_arguments_are_hidden_too(kolu, notes):
+    with open(kolu.home / ".bashrc", "a") as rc:
+        rc.write("HISTCONTROL=ignoreboth\n")
+    terminal = notes.start("notes", "typed")
+    notes.do(HIDE_ARGUMENTS)
+    notes.save("s1")
+    assert notes.target().endswith("notes --resume s1")
+    kolu.type(terminal, "sys.exit()")
+    until(lambda: not notes.target())
+    notes.type(" notes --read-only")
+    notes.do(HIDE_ARGUMENTS)
+    notes.do("resume('s2')")
+    notes.check_offered("written over its arguments", "`notes --resume s2")
+
+
+@pytest.fixture
+def defined(kolu, notes):
+    """`notes` is an agent, whose definition does not say how it is resumed."""
+    folder = kolu.home / ".config/kolu/agents"
+    folder.mkdir(parents=True)
+    (folder / "notes.ini").write_text("[agent]\nprogram = notes\n[command]\nswitches = --safe\nvalued = --resume\n"
+                                      "[screen]\nwaiting = ^.*{cursor}\n")
+    until(lambda: "notes" in kolu("agents"))
+    notes.file.write_text(NOTES.replace("for line in", "print('ready')\nfor line in"))
+
+    def start(line, how):
+        terminal = notes.start(line, how)
+        until(lambda: stored(kolu, terminal, "agent_kind") == "notes", lambda: kolu("explain", terminal))
+        return terminal
+    return start
+
+
+@pytest.mark.parametrize("how, flag", [("given", "--safe"), ("typed", "--safe"), ("root", "--safe"),
+                                       ("given", "--unlisted")])
+def test_the_report_counts_for_an_agent_whose_definition_has_no_resume(kolu, notes, defined, how, flag):
+    terminal = defined(f"notes {flag}", how)
+    for session in ("s1", "s2"):
+        notes.do(f"report('notes', '--resume', '{session}', '{flag}')")
+        asleep = kolu.json("sleep", terminal)
+        assert asleep["restoreTarget"]["kind"] == "reported" and "notice" not in asleep
+        assert notes.wake()["args"] == ["--resume", session, flag]
+        assert "notice" not in kolu.record(terminal)
+        assert notes.cycle()["args"] == ["--resume", session, flag]
+
+
+def test_such_an_agent_returns_to_its_session_after_a_kill_and_is_not_refreshed(kolu, notes, defined):
+    terminal = defined("notes", "typed")
+    notes.save("s1")
+    assert "no `resume`" in kolu.run("refresh", "--force", status=1).stderr
+    os.kill(notes.first["pid"], signal.SIGKILL)
+    until(lambda: kolu.foreground(terminal) == "bash")
+    assert notes.wake()["args"] == ["--resume", "s1"]
+    notes.do("resume('s2')")
+    assert notes.cycle()["args"] == ["--resume", "s2"]
+
+
+def test_such_an_agent_starts_afresh_without_a_report_and_gets_no_more_than_any_program(kolu, notes, defined):
+    defined("notes --safe", "given")
+    assert notes.cycle()["args"] == ["--safe"]
+    notes.do("resume('s1')")
+    notes.check_offered("leaves out your '--safe'", "`notes --resume s1")
+    notes.type("notes --safe")
+    notes.do("report('notes', '--safe', '--resume', 's2'); time.sleep(0.05); os.utime(sys.argv[0])")
+    notes.check_offered("notes has changed", "--resume s2")

@@ -56,3 +56,26 @@ bool secret_filter_remove(char **text, const struct strv *env)
 	*text = buf_str(&out);
 	return is_same;
 }
+
+/* Only a flag's last word counts, so that --keymap and --token-file are not taken for secrets. */
+static bool takes_secret(const char *flag)
+{
+	return *flag == '-' &&
+	       word_in(strrchr(flag, '-') + 1, "key apikey token secret pass password passphrase");
+}
+
+const char *secret_filter_find_argument(const struct strv *words, size_t at)
+{
+	const char *word = words->items[at];
+	size_t len = *word == '-' ? strcspn(word, "=") : shell_text_name_length(word);
+	AUTO(freep) char *name = xstrndup(word, len);
+
+	if (at && *word != '-' && takes_secret(words->items[at - 1]))
+		return word;
+	if (word[len] != '=')
+		return secret_filter_matches("", word) ? word : NULL;
+	const char *value = word + len + 1;
+
+	return takes_secret(name) || secret_filter_matches(*word == '-' ? "" : name, value) ? value
+	                                                                                    : NULL;
+}

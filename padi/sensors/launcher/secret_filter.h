@@ -8,3 +8,6 @@ bool secret_filter_matches(const char *name, const char *value);
 /* In the shell text *text, replace each secret value, as in NAME=VALUE or `--setenv NAME VALUE`, by
  * "$NAME". Returns whether the text still means the same, given the variables in env. */
 bool secret_filter_remove(char **text, const struct strv *env);
+/* Where the secret in the argument at that index starts, or NULL if it has none. That is the value
+ * of a flag such as --api-key or of a secret NAME=, or a URL with a user in it. */
+const char *secret_filter_find_argument(const struct strv *words, size_t at);

@@ -142,7 +142,11 @@ static bool has_secret(const struct strv *words)
 {
 	AUTO(freep) char *line = cmdline_quote(words);
 
-	return !secret_filter_remove(&line, &(struct strv){ 0 });
+	for (size_t i = 0; i < words->count; i++)
+		if (secret_filter_find_argument(words, i))
+			return true;
+	return agent_command_parse(words, NULL).has_secret ||
+	       !secret_filter_remove(&line, &(struct strv){ 0 });
 }
 
 /* The last command of a line that has only `cd` before it. Else NULL. */
@@ -178,7 +182,11 @@ static char *use_process(const struct start_evidence *e, const struct process_ch
 	s->words = strv_copy(&chain->argv);
 	if (!c)
 		return xstrdup("it was not the only command on its line");
-	if (chain->is_retitled && !use_retitled(c, chain, s))
+	/* Without the arguments, nothing shows that a hidden line was the same as the one before.
+	 */
+	bool is_guess = !e->given && e->typed.is_hidden;
+
+	if (chain->is_retitled && (is_guess || !use_retitled(c, chain, s)))
 		return xstrdup("it has written over its arguments");
 	if (!chain->is_retitled && !matches_process(c, s))
 		return xstrdup("what ran was not just the command that you typed");

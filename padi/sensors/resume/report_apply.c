@@ -3,6 +3,7 @@
 #include "padi/base/executable.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/process_chain.h"
+#include "padi/sensors/launcher/secret_filter.h"
 #include "padi/sensors/resume/resume_rule.h"
 
 enum { PROCESSES_MAX = 4096 };
@@ -89,6 +90,22 @@ static bool is_confined(struct process root, struct process owner)
 	return chain.is_agent_confined;
 }
 
+/* A copy of argv with the word SECRET for each secret that the record does not have already. */
+static struct strv hide_secrets(const struct strv *argv, const struct strv *stored)
+{
+	struct strv words = { 0 };
+
+	for (size_t i = 0; i < argv->count; i++) {
+		const char *word = argv->items[i], *secret = secret_filter_find_argument(argv, i);
+
+		if (secret && !strv_has(stored, word))
+			strv_take(&words, xasprintf("%.*sSECRET", (int)(secret - word), word));
+		else
+			strv_add(&words, word);
+	}
+	return words;
+}
+
 void resume_report_apply(const struct resume_report *report, const struct start_evidence *evidence,
                          struct saved_program *saved)
 {
@@ -105,10 +122,11 @@ void resume_report_apply(const struct resume_report *report, const struct start_
 	saved_program_clear(saved);
 	if (!report->argv.count)
 		return;
-	struct resume_verdict verdict = resume_rule_judge(&saved->start, &report->argv,
-	                                                  find_other_directory(report, saved));
+	AUTO(strv_free) struct strv argv = hide_secrets(&report->argv, &saved->start.words);
+	struct resume_verdict verdict =
+	        resume_rule_judge(&saved->start, &argv, find_other_directory(report, saved));
 
-	saved->name = xstrdup(resume_rule_program_name(&report->argv));
+	saved->name = xstrdup(resume_rule_program_name(&argv));
 	saved->command = verdict.command;
 	saved->refusal = verdict.refusal;
 	saved->has_launcher = verdict.has_launcher;

@@ -43,8 +43,10 @@ void reported_line_update(struct reported_line *line, const struct store *store,
 	        is_late && is_exact && !is_contested(report, store, arrived_at - LAG_MS - LEAD_MS)
 	                ? arrived_at
 	                : 0;
-	/* bash reports an empty line for one that its history leaves out as a repetition. */
-	if (*report->lines.items[0])
+	/* bash reports an empty line for one that its history leaves out, usually as a repetition.
+	 */
+	line->is_hidden = !*report->lines.items[0];
+	if (!line->is_hidden)
 		text_set(&line->text, report->lines.items[0]);
 }
 

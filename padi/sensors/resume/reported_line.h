@@ -10,6 +10,7 @@
 struct reported_line {
 	struct command_report report;
 	char *text;         /* the latest line that was not empty; may be NULL */
+	bool is_hidden;     /* the latest was empty, so text is of an earlier command */
 	int64_t arrived_at; /* if it was read late and is not contested; else 0 */
 };
 
