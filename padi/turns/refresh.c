@@ -189,8 +189,7 @@ static void on_held(void *context, struct kaval_answer *answer)
 	} else if (!k || answer->err) {
 		error_set(&err, ERR_NOT_READY, "kaval cannot hold its keys: %.500s%s",
 		          k ? answer->err->message : "it has been removed",
-		          k && answer->err->kind == ERR_UNKNOWN_METHOD ? "; run `kolu upgrade`"
-		                                                       : "");
+		          k && answer->err->kind == ERR_UNKNOWN_VERB ? "; run `kolu upgrade`" : "");
 		give_up(r, &err);
 	} else {
 		k->state.replaced = r->process;
@@ -358,9 +357,10 @@ static void start_new_agent(struct refresh *r, struct terminal *t)
 		                        .done = on_woken,
 		                        .context = r };
 
+	/* In a shell that still runs, a wake types the command only of an agent that has crashed.
+	 */
 	if (!terminal_agent(t))
-		resume_state_set_exit(t,
-		                      AGENT_EXIT_CRASHED); /* which has a wake type its command */
+		resume_state_set_exit(t, AGENT_EXIT_CRASHED);
 	enter(r, STARTING, true);
 	wake_terminal(t, request);
 }
@@ -419,8 +419,8 @@ static void step_synced(void *context, struct kaval_answer *answer UNUSED)
 		(r->stage == WAITING ? refuse : give_up)(r, &err);
 		return;
 	}
-	/* Read first, so that if it is the same at the hold, no key came after the rest was read.
-	 */
+	/* Counted before the agent is observed, so that kaval refuses the hold if a key has come
+	 * since. */
 	uint64_t inputs = terminal_store(t) ? store_typed_inputs(terminal_store(t)) : 0;
 
 	terminal_observe(t);

@@ -12,8 +12,10 @@ import pytest
 from harness import BUILD, DAEMONS, SOURCE, Kolu, alive, kill_and_wait, kill_together, stopped, until
 from logs import all_lines, await_saved, log_of, numbers, printed
 from models import Installer
+from standins import Standins
 from test_backups import await_backup, go_back, names_in
 from test_launchers import BWRAP, YOLO, Launches, needs_bwrap
+from test_program_resume import Notes
 from traces import traces
 from watching import StubAgent, call, drain
 from web import Web, code_of, enrol
@@ -373,3 +375,31 @@ def test_the_old_builds_web_token_and_authenticator_still_log_in(kolu):
     assert server.token == token and server.log_in().status == 401
     assert server.log_in(code=code_of(secret, 1)).status == 200
     server.stop()
+
+
+@pytest.mark.parametrize("create", [(), ("--no-shell",)], ids=["shell", "no-shell"])
+def test_an_agent_that_the_old_build_started_is_refreshed_once_all_is_upgraded(kolu, create):
+    agents = Standins(kolu)
+    terminal = agents.start("claude", create=create)
+    agents.submit(terminal, "apples")
+    session = until(lambda: agents.events("end"), "the turn's end")[0]["session"]
+    kolu.bin = NEW
+    for daemon, words in (("padi", "has no verb"), ("kaval", "kolu upgrade")):
+        assert words in kolu.run("refresh", "--force", terminal, status=1).stderr
+        assert len(agents.events("start")) == 1
+        kolu("upgrade", "--force", "--only", daemon)
+    assert kolu("refresh", "--force").split() == [terminal]
+    assert [start["session"] for start in agents.events("start")] == [session] * 2
+
+
+def test_a_terminal_that_the_old_build_started_takes_no_report_as_it_has_no_token(kolu):
+    notes = Notes(kolu)
+    notes.start("OSC7577_TOKEN= notes", "typed")
+    kolu.bin = NEW
+    kolu("upgrade", "--force")
+    notes.do("resume('s1')")
+    assert not {"restoreTarget", "notice"} & kolu.json("sleep", notes.terminal).keys()
+    kolu("wake", notes.terminal)
+    notes.type("notes")
+    notes.do("resume('s2')")
+    assert notes.cycle()["args"] == ["--resume", "s2"]
