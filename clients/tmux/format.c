@@ -40,7 +40,7 @@ static void add_value(value *map, const char *key, struct buf *out)
 	buf_add(out, value_bytes(map, key).ptr, value_bytes(map, key).len);
 }
 
-/* This and its likes below return false if there is no variable of that name. */
+/* Each add_*_variable returns false if there is no variable of that name. */
 static bool add_session_variable(const char *name, struct node *session, struct buf *out)
 {
 	int64_t viewers = 0;

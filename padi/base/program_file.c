@@ -84,6 +84,12 @@ void program_file_trace(const char *path, struct strv *out)
 	strv_take(out, resolved);
 }
 
+bool program_file_changed_after(const struct stat *st, int64_t epoch_ms)
+{
+	return st->st_ctim.tv_sec * INT64_C(1000) + st->st_ctim.tv_nsec / 1000000 >
+	       epoch_ms + TICK_MS;
+}
+
 bool program_file_is_newer(const char *path, int64_t epoch_ms)
 {
 	struct statx st;

@@ -2,6 +2,8 @@
  *
  * Times of modification say nothing: npm gives every file the same one, and `touch` changes it. */
 #pragma once
+#include <sys/stat.h>
+
 #include "proto/lib/error.h"
 #include "proto/lib/strv.h"
 
@@ -15,3 +17,6 @@ bool program_file_is_newer(const char *path, int64_t epoch_ms);
 /* Fails, with ERR_BAD_PROGRAM, if the file is no whole program: it is empty or cut short,
  * or names an interpreter that is missing. */
 int program_file_check(const char *path, struct error *err);
+/* Whether the file has changed in any way since a process started at that time. This goes by ctime,
+ * which unlike mtime cannot be set back. */
+bool program_file_changed_after(const struct stat *st, int64_t epoch_ms);

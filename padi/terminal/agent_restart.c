@@ -32,8 +32,8 @@ char *agent_restart_command(const struct terminal *t)
 {
 	const struct record *r = &t->record;
 	const char *directory = wake_command_directory(r);
-	bool is_own = r->agent.kind && wake_command_source(r) != WAKE_RUNS_RESTART;
-	char *command = is_own ? wake_command_line(r) : NULL;
+	bool resumes_agent = r->agent.kind && wake_command_source(r) != WAKE_RUNS_RESTART;
+	char *command = resumes_agent ? wake_command_line(r) : NULL;
 
 	if (!command || !directory || !t->observed.directory ||
 	    streq(directory, t->observed.directory))

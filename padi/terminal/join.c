@@ -116,8 +116,8 @@ static void add_if_set(struct pack *out, const char *key, const char *text)
 
 static void describe_restoring(const struct record *r, struct pack *out)
 {
-	bool is_agents = !launcher_migration_may_apply(r) && !wake_command_follows_report(r);
-	AUTO(freep) char *command = is_agents ? resume_command(&r->agent) : NULL;
+	bool uses_agent = !launcher_migration_may_apply(r) && !wake_command_follows_report(r);
+	AUTO(freep) char *command = uses_agent ? resume_command(&r->agent) : NULL;
 	AUTO(freep) char *refusal = r->life.state == LIFE_ACTIVE ? NULL : wake_command_refusal(r);
 
 	wake_command_describe(r, out);

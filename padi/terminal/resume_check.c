@@ -6,6 +6,7 @@
 
 #include "padi/base/cmdline_quoting.h"
 #include "padi/base/executable.h"
+#include "padi/base/program_file.h"
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/sensors/resume/program_start.h"
 #include "padi/terminal/conversation_copy.h"
@@ -13,8 +14,6 @@
 #include "padi/terminal/private.h"
 #include "padi/terminal/wake_command.h"
 #include "proto/screen/screen.h"
-
-enum { TICK_MS = 10 }; /* the start time of a process is rounded down to this */
 
 struct resume_check {
 	struct record record;
@@ -26,15 +25,14 @@ struct resume_check {
 	void *context;
 };
 
-/* Refuse a launcher whose files have changed. Unlike mtime, ctime cannot be set back. */
+/* Refuse a launcher whose files have changed. */
 static void check_files(struct launcher *l)
 {
 	for (size_t i = 0; i < l->files.count && !l->refusal; i++) {
 		struct stat st;
 
 		if (stat(l->files.items[i], &st) < 0 ||
-		    st.st_ctim.tv_sec * INT64_C(1000) + st.st_ctim.tv_nsec / 1000000 >
-		            l->started_at + TICK_MS)
+		    program_file_changed_after(&st, l->started_at))
 			l->refusal = xasprintf(
 			        "%s has changed since it set up the sandbox, perhaps from "
 			        "inside; check it first",

@@ -56,8 +56,8 @@ int start_plan(struct record *r, const struct strv *caller, pid_t caller_pid, st
 	size_t hidden_argument = 0;
 	int marked = false;
 
-	env_unset(&r->env,
-	          RESUME_TOKEN_VARIABLE); /* another terminal's, which must not be stored */
+	/* A token given by --env is another terminal's, and must not be stored. */
+	env_unset(&r->env, RESUME_TOKEN_VARIABLE);
 	environment_build(r, caller->count ? caller->items : (char *[]){ NULL }, &env);
 	environment_take_device_names(r, caller_pid, &env, &device_names);
 	environment_save(r, &env);

@@ -85,7 +85,7 @@ static void on_done(struct refresh_request *request, const struct refresh_result
 	timer_start(&c->timer, 0);
 }
 
-/* An agent that runs `kolu refresh` is in a turn until that returns. */
+/* Whether the agent itself has run `kolu refresh`. Its turn would not end until that returns. */
 static bool is_caller(const struct call *call, const struct agent *a)
 {
 	struct process_stat stat;

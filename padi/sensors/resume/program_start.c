@@ -5,6 +5,7 @@
 
 #include "padi/base/cmdline_quoting.h"
 #include "padi/base/executable.h"
+#include "padi/base/program_file.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/command_split.h"
 #include "padi/sensors/launcher/process_chain.h"
@@ -12,10 +13,7 @@
 #include "padi/sensors/launcher/shell_text_parser.h"
 #include "padi/sensors/resume/resume_rule.h"
 
-enum {
-	DEPTH_MAX = 64,
-	TICK_MS = 10, /* the start time of a process is rounded down to this */
-};
+enum { DEPTH_MAX = 64 };
 
 struct process program_start_find_job(struct process root, struct process owner)
 {
@@ -233,8 +231,8 @@ void program_start_detect(const struct start_evidence *e, struct process job,
 		strv_free(&s->words);
 }
 
-/* Unlike mtime, ctime cannot be set back. A file that only root can write has been changed by an
- * update, unless we are root. */
+/* A file that root owns can only have been changed by an update, so it does not count unless we are
+ * root. */
 static bool has_changed(const char *file, int64_t since)
 {
 	struct stat both[2];
@@ -242,9 +240,7 @@ static bool has_changed(const char *file, int64_t since)
 	if (lstat(file, &both[0]) < 0 || stat(file, &both[1]) < 0 || !S_ISREG(both[1].st_mode))
 		return false;
 	for (const struct stat *st = both; st < both + COUNT(both); st++)
-		if ((st->st_uid || !geteuid()) &&
-		    st->st_ctim.tv_sec * INT64_C(1000) + st->st_ctim.tv_nsec / 1000000 >
-		            since + TICK_MS)
+		if ((st->st_uid || !geteuid()) && program_file_changed_after(st, since))
 			return true;
 	return false;
 }
