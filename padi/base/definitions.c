@@ -6,8 +6,12 @@
 
 #include "padi/base/inotify_reader.h"
 #include "padi/base/reload.h"
+#include "proto/lib/clock.h"
 
-enum { SETTLE_MS = 50 }; /* an editor saves a file in several steps */
+enum {
+	SETTLE_MS = 50, /* an editor saves a file in several steps */
+	LOOK_GAP_MS = 1000,
+};
 
 /* The catalogs form a list from the current one, as a thread may still be using an earlier one. */
 struct published_catalog {
@@ -18,6 +22,7 @@ struct published_catalog {
 static struct published_catalog *_Atomic current;
 static struct strv problems;
 static loop_fn *changed;
+static bool is_watched;
 static struct inotify_reader notifier = { .fd = -1 };
 
 /* These belong to the thread during a read. */
@@ -84,6 +89,7 @@ static void publish(void *context UNUSED, const struct error *err)
 	/* An inotify instance is scarce, so it is opened only once there is a folder. */
 	if (has_folder && notifier.fd < 0 && inotify_reader_open(&notifier, on_event) == 0)
 		definitions_refresh(NULL, NULL);
+	is_watched = has_folder && notifier.fd >= 0;
 	if (fresh.count == before->count &&
 	    !memcmp(fresh.items, before->items, fresh.count * sizeof(struct adapter *))) {
 		free(fresh.items);
@@ -100,6 +106,16 @@ void definitions_refresh(loop_fn *done, void *context)
 	static struct reload reload = { .read = read_folder, .publish = publish };
 
 	reload_request(&reload, done, context);
+}
+
+void definitions_look_for_folder(void)
+{
+	static int64_t next_ms;
+
+	if (is_watched || clock_now_ms() < next_ms)
+		return;
+	next_ms = clock_now_ms() + LOOK_GAP_MS;
+	definitions_refresh(NULL, NULL);
 }
 
 void definitions_start(loop_fn *on_change)

@@ -10,6 +10,9 @@
 void definitions_start(loop_fn *on_change);
 /* As settings_refresh, but done may be NULL. */
 void definitions_refresh(loop_fn *done, void *context);
+/* A folder that does not exist is not watched. This looks whether it has been made, at most once a
+ * second. */
+void definitions_look_for_folder(void);
 /* The mistakes that the last read found. Valid until the event loop's next turn. */
 const struct strv *definitions_problems(void);
 

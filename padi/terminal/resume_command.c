@@ -102,12 +102,6 @@ char *resume_refusal(const struct saved_agent *a)
 	const struct adapter *adapter = a->kind ? adapter_of_kind(a->kind) : NULL;
 	const struct launcher *l = &a->launcher;
 
-	if (!adapter && a->kind && a->argv.count)
-		return xasprintf(
-		        "%s is not resumed: its definition is missing, or has a mistake that "
-		        "`kolu agents` names%s%s",
-		        a->kind, a->session_id ? ". Its conversation is " : "",
-		        a->session_id ? a->session_id : "");
 	if (!adapter)
 		return NULL;
 	struct agent_invocation call = agent_command_parse(&a->argv, NULL);
@@ -137,6 +131,20 @@ char *resume_refusal(const struct saved_agent *a)
 		                 command);
 	return xasprintf("%s is not resumed: %s. Start it as you did before%s%s%s", a->kind, reason,
 	                 *resume ? ", adding `" : "", resume, *resume ? "`" : "");
+}
+
+int resume_check_definition(const struct saved_agent *a, struct error *err)
+{
+	const struct adapter *adapter = a->session_id ? adapter_of_kind(a->kind) : NULL;
+
+	if (!a->session_id || (adapter && adapter->syntax.resume &&
+	                       (a->launcher.refusal || resume_is_possible(a->kind, &a->argv))))
+		return 0;
+	return FAIL(err, ERR_NOT_READY,
+	            "the terminal was not woken, as no definition says how to resume %s on its "
+	            "conversation %s; "
+	            "`kolu agents` names any mistake in your files",
+	            a->kind, a->session_id);
 }
 
 char *resume_describe_start(const struct saved_agent *a)

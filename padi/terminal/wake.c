@@ -373,6 +373,10 @@ static void begin_spawn(struct wake *w, struct terminal *t)
 	    spawning == SPAWNS_AT_ONCE || hangup_is_under_way(t->record.id) ||
 	    program_resume_is_pending(t))
 		return;
+	if (resume_check_definition(&t->record.agent, &err) < 0) {
+		finish(w, &err);
+		return;
+	}
 	if (is_unsaved && !w->has_retried_saving) {
 		w->has_retried_saving = true;
 		ended_save_screen(t);

@@ -1,5 +1,6 @@
 #include "padi/verbs/handlers.h"
 
+#include "padi/base/definitions.h"
 #include "padi/connections/kaval.h"
 
 static verb_handler *const HANDLERS[VERBS] = {
@@ -27,6 +28,7 @@ void handlers_resume(void)
 
 static void hold_or_run(struct call *call)
 {
+	definitions_look_for_folder();
 	if (first_held)
 		last_held->data = call;
 	else

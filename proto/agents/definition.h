@@ -5,7 +5,7 @@
 #include "proto/agents/row_rule.h"
 #include "proto/lib/strv.h"
 
-enum { DEFINITION_VERSION = 1, DEFINITION_RULES_MAX = 200 };
+enum { DEFINITION_VERSION = 1, DEFINITION_RULES_MAX = 200, DEFINITION_VALUE_MAX = 8 * KIB };
 
 /* Each string is a list of words, separated by spaces, and may be NULL. */
 struct cli_syntax {

@@ -200,6 +200,8 @@ static const char *set_string(enum definition_key_type type, const char *text, b
 		buf_puts(&joined, text);
 	for (size_t i = 0; i < words.count; i++)
 		buf_printf(&joined, "%s%s", joined.len ? " " : "", words.items[i]);
+	if (joined.len > DEFINITION_VALUE_MAX)
+		return "at most 8 KiB";
 	free(*field);
 	*field = joined.len ? xstrdup(buf_str(&joined)) : NULL;
 	return NULL;

@@ -29,7 +29,7 @@ struct match_state {
 	const struct regex_subject *subject;
 	struct regex_budget *budget;
 	unsigned steps;
-	int64_t read_us; /* the thread's CPU time when it was last read; else 0 */
+	int64_t read_us; /* the thread's CPU time when it was last read */
 };
 
 /* Returns how many bytes of the source the word takes, or 0 if it is none of ours. */
@@ -151,19 +151,23 @@ static bool holds(const struct regex_subject *s, uint32_t callout, size_t at)
 	       at >= s->row_starts[s->rows - rows];
 }
 
+/* Returns whether there is time left. */
+static bool charge_time(struct match_state *m)
+{
+	int64_t now_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID);
+
+	m->budget->left_us -= now_us - m->read_us;
+	m->read_us = now_us;
+	return m->budget->left_us >= 0;
+}
+
 /* 0 lets the match go on, 1 makes it backtrack, and a negative value ends it. */
 static int on_callout(pcre2_callout_block *block, void *context)
 {
 	struct match_state *m = context;
 
-	if (++m->steps % STEPS_PER_CLOCK_READ == 0) {
-		int64_t now_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID);
-
-		m->budget->left_us -= m->read_us ? now_us - m->read_us : 0;
-		m->read_us = now_us;
-		if (m->budget->left_us < 0)
-			return PCRE2_ERROR_CALLOUT;
-	}
+	if (++m->steps % STEPS_PER_CLOCK_READ == 0 && !charge_time(m))
+		return PCRE2_ERROR_CALLOUT;
 	/* After a malformed byte, PCRE2 gives the callout only the rest of the text. */
 	size_t at = (size_t)(block->subject - m->subject->text.ptr) + block->current_position;
 
@@ -173,11 +177,14 @@ static int on_callout(pcre2_callout_block *block, void *context)
 bool regex_find(const struct regex *r, const struct regex_subject *subject, size_t from,
                 const char *group, struct regex_budget *budget, struct regex_span *out)
 {
+	budget->is_spent |= budget->left_us < 0;
 	if (budget->is_spent)
 		return false;
 	pcre2_match_data *data = pcre2_match_data_create_from_pattern(r->code, NULL);
 	pcre2_match_context *context = pcre2_match_context_create(NULL);
-	struct match_state state = { .subject = subject, .budget = budget };
+	struct match_state state = { .subject = subject,
+		                     .budget = budget,
+		                     .read_us = clock_read_us(CLOCK_THREAD_CPUTIME_ID) };
 
 	if (!data || !context)
 		abort();
@@ -187,6 +194,7 @@ bool regex_find(const struct regex *r, const struct regex_subject *subject, size
 	int number = group ? pcre2_substring_number_from_name(r->code, (PCRE2_SPTR)group) : 0;
 	const PCRE2_SIZE *span = pcre2_get_ovector_pointer(data) + 2 * (size_t)MAX(number, 0);
 
+	charge_time(&state);
 	budget->is_spent = rc < 0 && rc != PCRE2_ERROR_NOMATCH;
 	if (rc > 0 && out)
 		*out = number >= 0 && number < rc && span[0] != PCRE2_UNSET && span[0] <= span[1]

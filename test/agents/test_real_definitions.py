@@ -16,6 +16,12 @@ def session_of(kolu, agents, terminal, prompt):
     return until(lambda: agents.agent(terminal)["sessionId"], lambda: kolu("explain", terminal))
 
 
+def change_qwen(kolu, change):
+    file = kolu.home / ".qwen/settings.json"
+    change(settings := json.loads(file.read_text()))
+    file.write_text(json.dumps(settings))
+
+
 @every_agent
 def test_one_that_is_typed_at_a_shell_is_resumed_with_its_flags(kolu, agents, name):
     """Pi and Kimi write over their arguments as they start."""
@@ -91,8 +97,9 @@ def test_a_turn_goes_on_through_a_rate_limit(kolu, agents, name):
     assert agents.turns(terminal, "outcome") == [("done",)]
 
 
-@pytest.mark.parametrize("name", ["copilot", "kimi"])
+@pytest.mark.parametrize("name", ["copilot", "qwen", "kimi"])
 def test_a_question_about_trust_is_a_dialog_and_no_turn(kolu, agents, name):
+    change_qwen(kolu, lambda settings: settings["security"].update(folderTrust={"enabled": True}))
     (folder := kolu.folder / "elsewhere").mkdir()
     terminal = kolu.create("--", name, cwd=folder)
     until(lambda: agents.agent(terminal).get("dialog", {}).get("choices"), lambda: kolu("snapshot", terminal))
@@ -104,8 +111,7 @@ def test_a_question_about_trust_is_a_dialog_and_no_turn(kolu, agents, name):
 
 
 def test_a_suggestion_of_qwen_is_no_draft(kolu, agents):
-    file = kolu.home / ".qwen/settings.json"
-    file.write_text(json.dumps({**json.loads(file.read_text()), "ui": {}}))
+    change_qwen(kolu, lambda settings: settings.pop("ui"))
     terminal = agents.start("qwen")
     answer = agents.model.answer
     agents.model.answer = lambda setup, request: (
@@ -114,3 +120,19 @@ def test_a_suggestion_of_qwen_is_no_draft(kolu, agents):
         kolu("ask", terminal, prompt)
     agents.see(terminal, "run the tests")
     assert kolu("ask", terminal, "three") == "You said: three\n"
+
+
+@pytest.mark.parametrize("name", ["copilot", "grok", "qwen", "kimi"])
+def test_a_question_under_a_long_list_in_a_large_window_has_its_choices(kolu, agents, name):
+    agents.model.scripts["list"] = lambda _: "\n".join(f"{n}. {'word ' * 40}\n   1. nested" for n in range(1, 45))
+    terminal = agents.start(name, create=("--size", "250x90"))
+    kolu("ask", terminal, "mock:list")
+    dialog = kolu.json("ask", terminal, "mock:ask", status=4)["dialog"]
+    assert [choice["label"] for choice in dialog["choices"]][:2] == ["Red", "Blue"]
+
+
+def test_yes_does_not_choose_a_lasting_mode_in_a_menu_of_codex(kolu, agents):
+    terminal = agents.start("codex")
+    agents.submit(terminal, "/permissions")
+    until(lambda: "Approve" in str(agents.agent(terminal).get("dialog")), lambda: kolu("snapshot", terminal))
+    assert "no choice that means yes" in kolu.refusal("answer", terminal, "yes")

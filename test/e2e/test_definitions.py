@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import SOURCE, until
+from harness import PATIENCE_S, SOURCE, awaits_answer, until
 from standins import Agents, Standins
 
 MANUAL = re.findall(r"```ini\n(.*?)```", (SOURCE / "docs/agent-definitions.md").read_text(), re.S)
@@ -137,7 +137,6 @@ def test_a_screen_that_no_rule_matches_is_unknown_and_gets_no_prompt(kolu, chat)
 
 
 def test_a_definition_counts_at_once_for_a_program_that_is_running(kolu, chat):
-    chat.define("[agent]\nprogram = other\n", "other.ini")
     terminal = kolu.create("--", "chat")
     chat.see(terminal, "started with")
     assert chat.agent(terminal) == {}
@@ -182,8 +181,22 @@ def test_an_agent_whose_definition_has_gone_is_named_with_its_conversation_and_k
     session = kolu.json("sleep", terminal)["restoreTarget"]["sessionId"]
     file.unlink()
     until(lambda: "chat" not in kinds(kolu), "the definition to go")
-    notice = kolu.json("wake", terminal)["notice"]
-    assert "definition" in notice and session in notice
+    assert session in kolu.refusal("wake", terminal) and kolu.record(terminal)["state"] == "sleeping"
+    chat.define()
+    until(lambda: "chat" in kinds(kolu), "the definition to be back")
+    kolu("wake", terminal)
+    chat.reach(terminal, "waiting", sessionId=session)
+
+
+def test_a_definition_that_takes_a_program_from_another_kind_loses_no_conversation(kolu, chat):
+    agents = Standins(kolu)
+    terminal = agents.start("claude")
+    kolu("ask", terminal, "apples")
+    session = kolu.json("sleep", terminal)["restoreTarget"]["sessionId"]
+    file = chat.define("[agent]\nextends = claude-code\n", "claude.ini")
+    assert "name it claude-code.ini" in kolu.run("agents", "--check", file).stderr and "claude" in kinds(kolu)
+    kolu("wake", terminal)
+    agents.reach(terminal, "waiting", kind="claude", sessionId=session)
 
 
 def test_a_slow_pattern_is_given_up_and_named_and_other_agents_go_on(kolu, chat):
@@ -196,8 +209,10 @@ def test_a_slow_pattern_is_given_up_and_named_and_other_agents_go_on(kolu, chat)
     (screen,) = (each for each in kolu.json("explain", terminal)["evidence"] if each["source"] == "screen")
     assert screen["rule"] == f"chat.ini:{line_of(text, 'working = (a')} (working)" and "too long" in screen["detail"]
     assert kolu("ask", agents.start("gemini"), "hello") == "You said: hello\n"
+    waiter = kolu.start("wait", terminal, "--until", "waiting")
+    until(lambda: awaits_answer(waiter.pid), "the wait to begin")
     kolu("send", terminal, "--key", "C-u")
-    chat.reach(terminal, "waiting")
+    assert waiter.wait(PATIENCE_S + 30) == 0
 
 
 def test_a_built_in_definition_can_be_extended_or_replaced(kolu, chat):

@@ -196,6 +196,19 @@ TEST(a_pattern_that_takes_too_long_gives_no_state_and_lets_no_later_rule_give_on
 	assert_int_equal(report.state, AGENT_UNKNOWN);
 }
 
+TEST(many_quick_matches_use_up_the_time_too)
+{
+	AUTO(definition_freep) struct adapter *d = parse(HEAD "[screen]\nreply = (?<reply>\\S)\n");
+	struct viewport view = { .cols = 1000, .rows = 500 };
+	AUTO(freep) struct viewport_cell *cells = view.cells = xcalloc(500000, sizeof *cells);
+	bool is_cut = false;
+
+	for (size_t i = 0; i < 500000; i++)
+		cells[i].code = 'x';
+	free(screen_rules_read_reply(d, &view, &is_cut));
+	assert_true(is_cut);
+}
+
 TEST(choices_are_the_last_run_of_matches_and_a_rule_outranks_the_usual_words)
 {
 	AUTO(definition_freep)
@@ -303,6 +316,7 @@ int main(void)
 		        a_pattern_that_takes_too_long_gives_no_state_and_lets_no_later_rule_give_one),
 		cmocka_unit_test(
 		        choices_are_the_last_run_of_matches_and_a_rule_outranks_the_usual_words),
+		cmocka_unit_test(many_quick_matches_use_up_the_time_too),
 		cmocka_unit_test(a_condition_looks_into_objects_and_lists),
 		cmocka_unit_test(a_path_is_its_first_alternative_that_has_a_value),
 	};

@@ -3,6 +3,20 @@
 #include "clients/common/output.h"
 #include "proto/agents/catalog.h"
 
+static void note_hidden(const struct invocation *in, const struct adapter *definition)
+{
+	AUTO(catalog_free) struct catalog builtin = { 0 };
+
+	catalog_read(NULL, NULL, &builtin);
+	for (size_t i = 0; i < builtin.count; i++)
+		if (streq(builtin.items[i]->program, definition->program) &&
+		    !streq(builtin.items[i]->kind, definition->kind))
+			output_trailer(in,
+			               "it takes that program from the built-in %s; to keep that "
+			               "kind, name it %s.ini",
+			               builtin.items[i]->kind, builtin.items[i]->kind);
+}
+
 /* This needs no daemon, so that a file can be checked wherever it is written. */
 static int check(const struct invocation *in, const char *path)
 {
@@ -19,12 +33,14 @@ static int check(const struct invocation *in, const char *path)
 	}
 	for (size_t i = 0; i < problems.count; i++)
 		output_complaint("%s", problems.items[i]);
-	if (definition)
-		output_trailer(in,
-		               "no mistake; as %s.ini in kolu/agents/ in your config folder, it is "
-		               "for the program %s",
-		               definition->kind, definition->program);
-	return !definition;
+	if (!definition)
+		return 1;
+	output_trailer(in,
+	               "no mistake; as %s.ini in kolu/agents/ in your config folder, it is "
+	               "for the program %s",
+	               definition->kind, definition->program);
+	note_hidden(in, definition);
+	return 0;
 }
 
 static void print_table(value *agents)

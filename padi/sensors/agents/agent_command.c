@@ -211,8 +211,9 @@ static void parse_arguments(char *const *words, struct cli_parse *p)
 		TEXT_SET_LINE(cli->unsafe_flag, p->dropped_unknown);
 }
 
-static struct agent_invocation parse(const struct strv *argv, bool names_conversation,
-                                     struct strv *kept)
+/* If kind is not NULL, no other definition is tried. */
+static struct agent_invocation parse(const struct strv *argv, const char *kind,
+                                     bool names_conversation, struct strv *kept)
 {
 	const struct catalog *all = definitions_get();
 	struct cli_parse p = { .names_conversation = names_conversation };
@@ -221,7 +222,8 @@ static struct agent_invocation parse(const struct strv *argv, bool names_convers
 		return p.cli;
 	p.cli.program_at = agent_command_program_at(argv);
 	for (size_t i = 0; i < all->count && !p.cli.adapter; i++)
-		if (is_program_of(all->items[i], argv->items[p.cli.program_at], p.cli.program_at))
+		if ((!kind || streq(kind, all->items[i]->kind)) &&
+		    is_program_of(all->items[i], argv->items[p.cli.program_at], p.cli.program_at))
 			p.cli.adapter = all->items[i];
 	if (p.cli.adapter)
 		parse_arguments(argv->items + p.cli.program_at + 1, &p);
@@ -234,7 +236,7 @@ static struct agent_invocation parse(const struct strv *argv, bool names_convers
 
 struct agent_invocation agent_command_parse(const struct strv *argv, struct strv *kept)
 {
-	return parse(argv, false, kept);
+	return parse(argv, NULL, false, kept);
 }
 
 static bool is_prefix_word(const char *word)
@@ -301,9 +303,9 @@ bool agent_command_resume(const char *kind, const struct strv *argv, const char 
                           struct strv *out)
 {
 	AUTO(strv_free) struct strv flags = { 0 };
-	struct agent_invocation cli = parse(argv, session_id, &flags);
+	struct agent_invocation cli = parse(argv, kind, session_id, &flags);
 
-	if (!cli.adapter || cli.one_shot || !streq(cli.adapter->kind, kind))
+	if (!cli.adapter || cli.one_shot)
 		return false;
 	for (size_t i = 0; i <= cli.program_at; i++)
 		strv_add(out, argv->items[i]);

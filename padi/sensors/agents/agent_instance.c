@@ -467,6 +467,8 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 	if (has_output && inst->adapter &&
 	    (inst->adapter->needs_polling || (!inst->agent.ready && inst->evidence.signal_offset)))
 		poll_in(inst, agent_instance_wants_screen(inst) ? FAST_POLL_MS : POLL_MS);
+	if (inst->evidence.has_skipped)
+		poll_in(inst, clock_left_ms(inst->evidence.rest_until_ms));
 	if (inst->poll_ms < INT64_MAX)
 		timer_start(&inst->timer, inst->poll_ms);
 }

@@ -147,13 +147,16 @@ void agent_instance_explain(const struct agent_instance *inst, struct pack *out)
 		describe_files(inst->files, &text);
 		add_evidence(out, "files", &inst->files->facts.report, &text);
 	}
-	if (a && a->screen.count) {
+	if (a && (a->screen.count || inst->agent.dialog)) {
 		buf_puts(&text, e->controls.state == AGENT_AWAITING_USER ? "a live dialog"
 		                : *e->controls.retry                     ? e->controls.retry
 		                : e->controls.state                      ? "as it is now"
 		                : !e->has_keyboard
 		                        ? "not read until the agent has enabled bracketed paste"
 		                        : "no rule matches");
+		if (inst->agent.dialog && inst->agent.dialog->slow_rule)
+			buf_printf(&text, "; its choices are unknown, as %s took too long",
+			           inst->agent.dialog->slow_rule);
 		add_evidence(out, "screen", &e->controls, &text);
 	}
 	pack_end(out);

@@ -355,8 +355,8 @@ static bool read_by_layout(const struct viewport *v, struct dialog *out)
 bool dialog_read(const struct adapter *adapter, const struct viewport *v, struct dialog *out)
 {
 	*out = (struct dialog){ .selected = -1 };
-	if (!read_by_rules(adapter, v, out) && !read_by_layout(v, out)) {
-		*out = (struct dialog){ .selected = -1 };
+	if (!read_by_rules(adapter, v, out) && (out->slow_rule || !read_by_layout(v, out))) {
+		*out = (struct dialog){ .selected = -1, .slow_rule = out->slow_rule };
 		return false;
 	}
 	add_next_page(out);

@@ -34,8 +34,9 @@ struct dialog {
 			CHOICE_TEXT
 		} meaning; /* by a rule */
 	} choices[DIALOG_CHOICES_MAX];
-	int count;    /* 0 if no choices could be read */
-	int selected; /* an index; -1 if that cannot be told */
+	const char *slow_rule; /* the name of a `choice` rule that took too long, or NULL */
+	int count;             /* 0 if no choices could be read */
+	int selected;          /* an index; -1 if that cannot be told */
 };
 
 /* Fills *out in either case. Returns whether it has found choices. */

@@ -55,7 +55,7 @@ static bool means_yes(const char *label)
 	              "remember", "parent", "until", "project", "allow for", ", and", "switch",
 	              "trust", "I accept");
 
-	return starts_with_any(label, WORDS("Yes", "Allow", "Approve")) &&
+	return starts_with_any(label, WORDS("Yes", "Allow")) &&
 	       (!has_any(label, lasting) || starts_with_any(label, WORDS("Yes, allow once")));
 }
 

@@ -70,12 +70,14 @@ int dialog_rules_read_choices(const struct adapter *adapter, const struct viewpo
 	if (!pattern_rules_have(&adapter->dialog, RULE_CHOICE))
 		return -1;
 	screen_text_make(v, &text);
-	for (size_t i = 0; i < adapter->dialog.count && first_row < 0; i++) {
+	for (size_t i = 0; i < adapter->dialog.count && first_row < 0 && !budget.is_spent; i++) {
 		struct choice_match m = { adapter->dialog.items[i].regex, &text.subject, &budget,
 			                  0 };
 
 		if (adapter->dialog.items[i].meaning == RULE_CHOICE)
 			first_row = read_rule(&m, &text, out);
+		if (budget.is_spent)
+			out->slow_rule = adapter->dialog.items[i].name;
 	}
 	return first_row;
 }

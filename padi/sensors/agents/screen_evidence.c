@@ -216,7 +216,7 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 	bool needs_cells = e->adapter && e->adapter->screen.count;
 	struct screen_head head;
 
-	if (e->offset && generation == e->generation && (!e->rest_until_ms || is_resting(e)))
+	if (e->offset && generation == e->generation && (!e->has_skipped || is_resting(e)))
 		return 0;
 	int rc = needs_cells ? store_read(store, 0, &copy)
 	                     : store_read_metadata(store, &copy, &head);
@@ -226,11 +226,13 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 	enum agent_state before = main_report(e)->state;
 
 	e->generation = generation;
-	e->rest_until_ms = is_resting(e) ? e->rest_until_ms : 0;
+	e->has_skipped = is_resting(e);
 	e->offset = copy.offset;
 	read_status(e, image, &head);
 	bool retitled = read_title(e, image, &head);
 	read_controls(e, store, image, &head);
+	if (!e->title_report.is_slow && !e->controls.is_slow && !is_resting(e))
+		e->rest_ms = e->rest_until_ms = 0;
 	bool has_named =
 	        e->adapter && reported_conversation_update(&e->conversation, e->adapter, e->pid,
 	                                                   e->start.offset, store, image, &head);

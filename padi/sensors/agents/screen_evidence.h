@@ -30,7 +30,8 @@ struct screen_evidence {
 	bool starting;     /* its title or files may say that it is ready before it is */
 
 	int64_t rest_until_ms,
-	        rest_ms; /* after a rule has been too slow, none is tried for a while */
+	        rest_ms;  /* after a rule has been too slow, none is tried for a while */
+	bool has_skipped; /* a screen has come during that rest */
 
 	uint64_t generation, offset; /* of the screen that was last read */
 	uint64_t signal_offset;      /* of the latest report, title or control that gave a state */
