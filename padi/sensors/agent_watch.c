@@ -423,7 +423,8 @@ bool agent_watch_needs_interrupt(const struct agent_watch *w)
 
 	if (!inst || !inst->adapter || !inst->adapter->has_daemon)
 		return false;
-	enum agent_state state = inst->evidence.status.report.state;
+	enum agent_state state =
+	        inst->adapter->app ? inst->evidence.status.report.state : inst->decision.state;
 	return agent_state_is_working(state) || state == AGENT_AWAITING_USER;
 }
 

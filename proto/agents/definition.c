@@ -231,9 +231,11 @@ static void check_files(const struct definition_parser *p)
 		ADD_PROBLEM(
 		        p, is_in_home(pid_file->path) ? pid_line : line,
 		        "this path is relative, but there is no [agent] home that it could be in");
-	if (pid_file->path && !strstr(pid_file->path, "{pid}") && !pid_file->id.count)
+	if (pid_file->path && !strstr(pid_file->path, "{pid}") &&
+	    !json_path_tests_pid(&pid_file->id))
 		ADD_PROBLEM(p, pid_line,
-		            "[pid_file] path needs a {pid}, unless `id` finds the process's entry");
+		            "[pid_file] path needs a {pid}, unless `id` has one, as in "
+		            "[pid={pid}].session");
 	if (!pid_file->path && (pid_file->rules.count || pid_file->id.count))
 		ADD_PROBLEM(p, 0, "[pid_file] needs a path");
 	if (d->reader && (!d->home || !transcript->path))

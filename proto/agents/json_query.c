@@ -187,6 +187,17 @@ void json_condition_free(struct json_condition *condition)
 	*condition = (struct json_condition){ 0 };
 }
 
+bool json_path_tests_pid(const struct json_path *path)
+{
+	for (const struct json_step *step = path->steps; step && step < path->steps + path->count;
+	     step++)
+		for (size_t i = 0; i < step->filter.count; i++)
+			if (!step->filter.tests[i].is_negated &&
+			    strv_has(&step->filter.tests[i].values, "{pid}"))
+				return true;
+	return false;
+}
+
 /* Each of these returns a new reference, or NULL. */
 
 static json_t *filter(const struct json_condition *condition, json_t *from,

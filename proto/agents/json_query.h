@@ -38,6 +38,8 @@ bool json_condition_parse(const char **in, struct json_condition *out, struct bu
 void json_path_free(struct json_path *path);
 void json_condition_free(struct json_condition *condition);
 
+/* Whether one of its filters compares a value with {pid}. */
+bool json_path_tests_pid(const struct json_path *path);
 /* A new reference, or NULL. */
 json_t *json_path_get(const struct json_path *path, const json_t *from,
                       const struct json_query_context *context);

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from harness import PATIENCE_S, SOURCE, awaits_answer, until
+from harness import PATIENCE_S, SOURCE, awaits_answer, process_fields, until
 from standins import Agents, Standins
 
 MANUAL = re.findall(r"```ini\n(.*?)```", (SOURCE / "docs/agent-definitions.md").read_text(), re.S)
@@ -97,6 +97,20 @@ def test_two_in_one_directory_each_get_their_own_conversation(kolu, chat):
     for word, terminal in terminals.items():
         session = until(lambda: chat.agent(terminal)["sessionId"], "a conversation")
         assert word in (kolu.home / f".chat/log/{session}.jsonl").read_text()
+
+
+def test_a_pid_file_for_each_conversation_is_found_by_the_pid_in_it(kolu, chat):
+    chat.define(MANUAL[0].partition("[transcript]")[0] + "[pid_file]\npath = *.json\nid = [pid={pid}].session\n")
+    terminals = [chat.start("chat") for _ in range(2)]
+    for terminal in terminals:
+        pid = process_fields(kolu.record(terminal)["pid"])[5]  # of its foreground group
+        (kolu.home / f".chat/of-{pid}.json").write_text(f'{{"pid": {pid}, "session": "of-{terminal}"}}')
+    for terminal in terminals:
+        chat.reach(terminal, "waiting", sessionId=f"of-{terminal}")
+    for _ in range(2):  # the second time, only its command line names the conversation
+        assert kolu.json("sleep", terminals[0])["restoreTarget"]["sessionId"] == f"of-{terminals[0]}"
+        kolu("wake", terminals[0])
+        chat.reach(terminals[0], "waiting", sessionId=f"of-{terminals[0]}")
 
 
 def test_screen_rules_alone_give_turns_with_the_reply_off_the_screen(kolu, chat):

@@ -99,6 +99,8 @@ TEST(each_mistake_is_named_with_its_line)
 		  ":4: [transcript] last_row needs" },
 		{ HEAD "[transcript]\nid = i\nrows = r", ":4: [transcript] with `rows` takes" },
 		{ HEAD "[pid_file]\npath = ~/{id}", ":4: [pid_file] path needs a {pid}" },
+		{ HEAD "[pid_file]\npath = ~/*\nid = session",
+		  ":4: [pid_file] path needs a {pid}" },
 		{ HEAD "[pid_file]\nreply = x", ":4: [pid_file] has no key \"reply\"" },
 		{ LOG "when = type = user",
 		  ":8: [transcript] when: expected no blank before the sign" },

@@ -9,6 +9,7 @@
 enum {
 	LATE_FILE_MS = 10000, /* how long after a turn's start its transcript may be created */
 	RESUMABLE_MAX = 16,   /* how many old conversations are compared with the screen */
+	PID_FILES_MAX = 64,   /* how many of the newest are searched for the process's */
 	MTIME_SLACK_MS = 50,  /* a file's time is from a coarse clock */
 };
 
@@ -60,25 +61,27 @@ static json_t *read_pid_file(struct agent_files *af)
 	AUTO(strv_free) struct strv files = agent_path_glob(&path, values);
 
 	agent_files_sort_newest_first(&files);
-	if (!files.count) {
-		poll_if_unwatched(af, pattern);
-		return NULL;
-	}
-	if (!streq(files.items[0], pattern))
-		agent_files_watch(af, files.items[0]);
-	json_auto_t *content = jsonl_whole(files.items[0]);
-	AUTO(freep)
-	char *id = rules->id.count ? transcript_rules_text(&rules->id, content, values.pid)
-	                           : agent_path_id(&path, files.items[0]);
+	for (size_t i = 0; i < MIN(files.count, PID_FILES_MAX); i++) {
+		const char *file = files.items[i];
 
-	if (!is_own_pid_file(af, files.items[0], content))
-		return NULL;
-	if (id && !streq(id, af->named_id)) {
-		if (!select_as_named(af, id, "its process's file names it"))
-			return NULL;
-		TEXT_SET_LINE(af->named_id, id);
+		if (!i && !streq(file, pattern)) /* it may be empty just now */
+			agent_files_watch(af, file);
+		json_auto_t *content = jsonl_whole(file);
+		AUTO(freep)
+		char *id = rules->id.count ? transcript_rules_text(&rules->id, content, values.pid)
+		                           : agent_path_id(&path, file);
+
+		if (!is_own_pid_file(af, file, content) ||
+		    (id && (!*id || (!streq(id, af->named_id) &&
+		                     !select_as_named(af, id, "its process's file names it")))))
+			continue;
+		TEXT_SET_LINE(af->named_id, id ? id : "");
+		if (i)
+			agent_files_watch(af, file);
+		return json_incref(content);
 	}
-	return json_incref(content);
+	poll_if_unwatched(af, pattern);
+	return NULL;
 }
 
 /* An agent also clears its report as it ends, which is no new conversation. So a clear counts only

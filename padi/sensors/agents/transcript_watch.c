@@ -14,11 +14,13 @@ enum {
 	RECHECK_MS = 150,
 	POLL_MS = 1000, /* when inotify cannot be relied on */
 	LOADING_TIMEOUT_MS = 30000,
+	RELAUNCH_MS = 30000, /* for a wrapper to start the agent anew */
 };
 
 struct transcript_watch {
 	TAILQ_ENTRY(transcript_watch) entry;
-	struct agent_files files; /* belongs to the thread while is_reading */
+	struct agent_files files;  /* belongs to the thread while is_reading */
+	int64_t relaunch_until_ms; /* likewise */
 	pid_t group;
 	bool is_reading, is_dirty, is_freed;
 	int64_t began_ms, next_ms;
@@ -102,7 +104,8 @@ static void destroy(struct transcript_watch *w)
 	free(w);
 }
 
-/* A wrapper such as npx may not have started the real agent yet when it was first seen. */
+/* A wrapper such as npx may not have started the real agent yet when it was first seen. It may also
+ * start it anew, as that of Qwen Code does once a folder is trusted. */
 static void update_inner_process(struct transcript_watch *w)
 {
 	struct agent_process *proc = &w->files.proc, now = { 0 };
@@ -138,7 +141,9 @@ static int read_files(void *context, struct error *err UNUSED)
 	struct transcript_watch *w = context;
 	struct agent_files *af = &w->files;
 
-	if (!*af->transcript.facts.id)
+	if (process_gone(af->proc.inner))
+		w->relaunch_until_ms = clock_now_ms() + RELAUNCH_MS;
+	if (!*af->transcript.facts.id || clock_now_ms() < w->relaunch_until_ms)
 		update_inner_process(w);
 	/* If the clock is set back, files written from now on must still count as recent. */
 	af->proc.started_at = MIN(af->proc.started_at, agent_process_start_time(af->proc.outer));
