@@ -114,6 +114,17 @@ TEST(a_view_is_not_run_as_it_might_never_end)
 	sqlite3_close(owner);
 }
 
+TEST(a_table_is_read_although_an_index_uses_json_functions)
+{
+	sqlite3 *owner = open_owner();
+
+	run(owner, "DROP TABLE IF EXISTS t; CREATE TABLE t (generation, data);"
+	           "CREATE INDEX i ON t (json_extract(data, '$.a'), data ->> 'b')"
+	           " WHERE json_valid(data); INSERT INTO t VALUES (7, '{}')");
+	assert_int_equal(read_afresh(), 7);
+	sqlite3_close(owner);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -121,6 +132,7 @@ int main(void)
 		        whatever_the_owner_does_between_two_reads_they_agree_or_are_disowned),
 		cmocka_unit_test(an_index_that_points_outside_itself_is_not_followed),
 		cmocka_unit_test(a_view_is_not_run_as_it_might_never_end),
+		cmocka_unit_test(a_table_is_read_although_an_index_uses_json_functions),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -254,9 +254,29 @@ static void register_vfs(void)
 	sqlite3_vfs_register(&vfs, false);
 }
 
+static void return_null(sqlite3_context *call, int count UNUSED, sqlite3_value **values UNUSED)
+{
+	sqlite3_result_null(call);
+}
+
+/* SQLite 3.40 does not count its JSON functions as harmless, so it refuses the whole of an
+ * untrusted schema in which an index uses one. A reader never computes an index's entries, so a
+ * function that does nothing can take the place of each. */
+static void replace_json_functions(sqlite3 *connection)
+{
+	static const char *const NAMES[] = { "json_extract", "json_type", "json_valid", "->",
+		                             "->>" };
+
+	for (size_t i = 0; i < COUNT(NAMES); i++)
+		sqlite3_create_function(connection, NAMES[i], -1,
+		                        SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,
+		                        return_null, NULL, NULL);
+}
+
 /* A page may be torn, and a sandboxed owner may have written anything. */
 static bool begin_untrusted(sqlite3 *connection)
 {
+	replace_json_functions(connection);
 	return sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL) == SQLITE_OK &&
 	       sqlite3_exec(connection,
 	                    "PRAGMA cell_size_check = ON; PRAGMA trusted_schema = OFF;"
