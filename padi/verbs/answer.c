@@ -23,7 +23,7 @@ enum {
 struct answer_request {
 	struct sender sender;
 	struct dialog dialog;         /* as it was first seen; its id is empty until then */
-	char open_id[DIALOG_ID_SIZE]; /* its id once the field for text is open, if that differs */
+	char open_id[DIALOG_ID_SIZE]; /* its id once it wants text or a confirmation */
 	int choice; /* an index in it; -1 to dismiss it, or to type a line to a program */
 	/* The next write. A write moves it on only once it has been made. */
 	enum answer_stage { CHOOSING, PASTING, ENTERING, CLOSING } stage, next_stage;
@@ -179,7 +179,7 @@ static int await_closing(struct answer_request *r, const struct input_snapshot *
 	struct sender *s = &r->sender;
 	const struct store_receipt *last = &s->sent[s->writes - 1];
 	int64_t since_ms = snap->now_ms - last->monotonic_ms;
-	bool has_reacted = is_open && r->choice >= 0 &&
+	bool has_reacted = is_open && r->choice >= 0 && !snap->agent->dialog->is_confirmation &&
 	                   (r->choice == dialog_find_text(&r->dialog) ||
 	                    !streq(snap->agent->dialog->choices[r->choice].label,
 	                           r->dialog.choices[r->choice].label));
@@ -259,13 +259,19 @@ static int await_teammate_dialog(struct answer_request *r, const struct agent *l
 	return 1;
 }
 
-/* An agent may add a hint to a dialog when its field for text opens, which gives it a new id. */
+/* An agent may add a hint to a dialog when its field for text opens, or want the choice confirmed.
+ * Either gives the dialog a new id. */
 static bool is_still_open(struct answer_request *r, const struct dialog *d)
 {
 	if (d && r->stage == PASTING && r->writes && d->selected == r->choice &&
 	    d->count == r->dialog.count && dialog_find_text(d) == r->choice &&
 	    streq(d->question, r->dialog.question))
 		TEXT_SET_LINE(r->open_id, d->id);
+	if (d && d->is_confirmation && r->stage == CLOSING && !r->dialog.is_confirmation &&
+	    !*r->open_id) {
+		TEXT_SET_LINE(r->open_id, d->id);
+		r->stage = ENTERING;
+	}
 	return d && (streq(d->id, r->dialog.id) || streq(d->id, r->open_id));
 }
 

@@ -70,6 +70,8 @@ const struct definition_key definition_keys[] = {
 	KEY("box", "draft", PATTERN, box, RULE_DRAFT),
 
 	KEY("dialog", "choice", PATTERN, dialog, RULE_CHOICE, "label", "number selected"),
+	KEY("dialog", "top", PATTERN, dialog, RULE_TOP),
+	KEY("dialog", "confirm", PATTERN, dialog, RULE_CONFIRM),
 	KEY("dialog", "yes", PATTERN, dialog, RULE_YES),
 	KEY("dialog", "no", PATTERN, dialog, RULE_NO),
 	KEY("dialog", "text", PATTERN, dialog, RULE_TEXT),
@@ -253,7 +255,8 @@ static bool check_pattern(const struct definition_key *key, const char *source,
 static bool add_pattern(const struct definition_key *key, const char *source, const char *rule_name,
                         struct pattern_rules *rules, struct buf *why)
 {
-	bool is_for_screen = key->meaning == RULE_CHOICE || word_in(key->section, "screen box");
+	bool is_for_screen = key->meaning == RULE_CHOICE || key->meaning == RULE_TOP ||
+	                     key->meaning == RULE_CONFIRM || word_in(key->section, "screen box");
 	struct regex *regex =
 	        regex_new(source, is_for_screen ? REGEX_FOR_SCREEN : REGEX_FOR_TEXT, why);
 

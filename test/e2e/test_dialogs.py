@@ -76,3 +76,47 @@ def test_yes_makes_no_lasting_choice(kolu, agents, label):
     terminal = agents.start()
     kolu("ask", terminal, "mock:tool", status=4)
     assert f"1 ({label})" in kolu.refusal("answer", terminal, "yes") and not agents.events("answer")
+
+
+def test_buttons_that_all_have_a_background_are_told_from_the_selected_one(kolu, agents):
+    agents.override("opencode", r"""
+    def footer(self, width):
+        rows, *cursor = super().footer(width)
+        if self.dialog:
+            buttons = "".join(f"\x1b[{43 if i == self.selected else 40}m {label} \x1b[100m "
+                              for i, label in enumerate(self.choices()))
+            rows[-3] = f"  \x1b[40m┃\x1b[100m  {buttons} ⇆ select\x1b[m"
+        return rows, *cursor
+""")
+    terminal = agents.start("opencode")
+    kolu("ask", terminal, "mock:tool", status=4)
+    kolu("answer", terminal, "yes")
+    assert [answer["choice"] for answer in agents.events("answer")] == ["Allow once"]
+
+
+def test_an_answer_is_confirmed_where_the_definition_says_that_it_must_be(kolu, agents):
+    (folder := kolu.home / ".config/kolu/agents").mkdir(parents=True)
+    (folder / "opencode.ini").write_text("[agent]\nextends = opencode\n[dialog]\nconfirm = {last 2}┃  Why not\n")
+    agents.override("opencode", """
+    confirming = False
+
+    def choose(self):
+        index = super().choose()
+        self.confirming = index == 2
+        self.draw()
+        if self.confirming:
+            self.log("confirmed", key=self.key(None))
+        return index
+
+    def footer(self, width):
+        if self.dialog and self.confirming:
+            return ["", "  ┃", "  ┃  Why not?  enter confirm", "  ┃"], 2, 5
+        return super().footer(width)
+""")
+    terminal = agents.start("opencode")
+    for answer in "yes", "no":
+        kolu("ask", terminal, "mock:tool", status=4)
+        assert kolu.json("answer", terminal, answer)["closed"]
+        agents.reach(terminal, "waiting")
+    assert [answer["choice"] for answer in agents.events("answer")] == ["Allow once", "Reject"]
+    assert [event["key"] for event in agents.events("confirmed")] == ["\r"]

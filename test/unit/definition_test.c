@@ -232,6 +232,21 @@ TEST(choices_are_the_last_run_of_matches_and_a_rule_outranks_the_usual_words)
 	assert_int_equal(dialog_find_text(&dialog), 3);
 }
 
+TEST(a_rule_may_put_the_top_of_a_dialog_above_a_line)
+{
+	static const char SCREEN[] =
+	        "Earlier\r\n────\r\n rm x\r\n────\r\n Go on?\r\n❯ 1. Yes\r\n  2. No";
+	AUTO(definition_freep) struct adapter *plain = parse(HEAD);
+	AUTO(definition_freep) struct adapter *d = parse(HEAD "[dialog]\ntop = ^─.*\\n.*\\n─\n");
+	AUTO(viewport_free) struct viewport view = draw(SCREEN);
+	struct dialog dialog;
+
+	assert_true(dialog_read(plain, &view, &dialog));
+	assert_string_equal(dialog.text, "Go on?");
+	assert_true(dialog_read(d, &view, &dialog));
+	assert_string_equal(dialog.text, "rm x Go on?");
+}
+
 TEST(a_condition_looks_into_objects_and_lists)
 {
 	static const char *const HOLD[] = {
@@ -319,6 +334,7 @@ int main(void)
 		cmocka_unit_test(
 		        choices_are_the_last_run_of_matches_and_a_rule_outranks_the_usual_words),
 		cmocka_unit_test(many_quick_matches_use_up_the_time_too),
+		cmocka_unit_test(a_rule_may_put_the_top_of_a_dialog_above_a_line),
 		cmocka_unit_test(a_condition_looks_into_objects_and_lists),
 		cmocka_unit_test(a_path_is_its_first_alternative_that_has_a_value),
 	};

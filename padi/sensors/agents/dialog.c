@@ -207,11 +207,15 @@ static int read_column(const struct region *r, struct dialog *out)
 	return out->count > 1 ? top : -1;
 }
 
-/* Buttons start with a capital, unlike the hints after them. The selected one is highlighted. */
+/* Buttons start with a capital, unlike the hints after them. The selected one is highlighted. In
+ * some themes the others have a background too, which is then that of the frame. If several seem
+ * highlighted, none counts as selected. */
 static int read_buttons(const struct region *r, struct dialog *out)
 {
 	for (int y = r->bottom; r->frame_x >= 0 && y > r->bottom - BUTTON_ROWS; y--) {
 		uint32_t code, panel = viewport_background(r->v, y, r->left);
+		uint32_t frame = viewport_background(r->v, y, r->frame_x);
+		int highlighted = 0;
 
 		out->count = 0;
 		out->selected = -1;
@@ -220,15 +224,16 @@ static int read_buttons(const struct region *r, struct dialog *out)
 		                           code <= 'Z';) {
 			AUTO(buf_free) struct buf label = { 0 };
 			struct dialog_choice *choice = &out->choices[out->count];
+			uint32_t background = viewport_background(r->v, y, x);
 
-			if (viewport_background(r->v, y, x) != panel)
-				out->selected = out->count;
+			if (background != panel && background != frame)
+				out->selected = highlighted++ ? -1 : out->count;
 			x = viewport_skip(r->v, y, add_words(r, y, x, true, &label));
 			text_set_line(choice->label, sizeof choice->label, buf_bytes(&label));
 			choice->number = ++out->count;
 		}
 		out->layout = DIALOG_ROW;
-		if (out->count > 1 && out->selected >= 0)
+		if (out->count > 1 && highlighted)
 			return y;
 	}
 	return -1;
@@ -268,12 +273,16 @@ static const char *skip_checkbox(const char *label)
 }
 
 /* The question is the last paragraph with a question mark, up to that mark; else the first. */
-static void read_text(const struct region *r, int first_choice, struct dialog *out)
+static void read_text(const struct adapter *adapter, const struct region *r, int first_choice,
+                      struct dialog *out)
 {
+	int top = dialog_rules_find_row(adapter, r->v, RULE_TOP);
 	AUTO(buf_free) struct buf text = { 0 }, letters = { 0 };
 	size_t paragraph = 0;
 
-	for (int y = find_top(r, first_choice); y <= first_choice; y++) {
+	if (top < 0 || top > first_choice)
+		top = find_top(r, first_choice);
+	for (int y = top; y <= first_choice; y++) {
 		size_t before = text.len;
 
 		if (y < first_choice)
@@ -329,11 +338,12 @@ static bool read_by_rules(const struct adapter *adapter, const struct viewport *
 		return false;
 	const struct region r = find_region(v, first_choice);
 
-	read_text(&r, first_choice, out);
+	read_text(adapter, &r, first_choice, out);
 	return true;
 }
 
-static bool read_by_layout(const struct viewport *v, struct dialog *out)
+static bool read_by_layout(const struct adapter *adapter, const struct viewport *v,
+                           struct dialog *out)
 {
 	static int (*const READERS[])(const struct region *,
 	                              struct dialog *) = { read_buttons, read_numbered, read_column,
@@ -345,7 +355,7 @@ static bool read_by_layout(const struct viewport *v, struct dialog *out)
 		int first_choice = READERS[i](&r, out);
 
 		if (first_choice >= 0) {
-			read_text(&r, first_choice, out);
+			read_text(adapter, &r, first_choice, out);
 			return true;
 		}
 	}
@@ -355,7 +365,13 @@ static bool read_by_layout(const struct viewport *v, struct dialog *out)
 bool dialog_read(const struct adapter *adapter, const struct viewport *v, struct dialog *out)
 {
 	*out = (struct dialog){ .selected = -1 };
-	if (!read_by_rules(adapter, v, out) && (out->slow_rule || !read_by_layout(v, out))) {
+	if (dialog_rules_find_row(adapter, v, RULE_CONFIRM) >= 0) {
+		out->choices[out->count++] = (struct dialog_choice){ 1, "Confirm", .key = "Enter" };
+		out->is_confirmation = true;
+		return true;
+	}
+	if (!read_by_rules(adapter, v, out) &&
+	    (out->slow_rule || !read_by_layout(adapter, v, out))) {
 		*out = (struct dialog){ .selected = -1, .slow_rule = out->slow_rule };
 		return false;
 	}

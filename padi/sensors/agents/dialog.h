@@ -37,6 +37,7 @@ struct dialog {
 	const char *slow_rule; /* the name of a `choice` rule that took too long, or NULL */
 	int count;             /* 0 if no choices could be read */
 	int selected;          /* an index; -1 if that cannot be told */
+	bool is_confirmation;  /* it only wants Enter, to confirm the answer to the dialog before */
 };
 
 /* Fills *out in either case. Returns whether it has found choices. */

@@ -81,3 +81,21 @@ int dialog_rules_read_choices(const struct adapter *adapter, const struct viewpo
 	}
 	return first_row;
 }
+
+int dialog_rules_find_row(const struct adapter *adapter, const struct viewport *v,
+                          enum rule_meaning meaning)
+{
+	AUTO(screen_text_free) struct screen_text text = { 0 };
+	struct regex_budget budget = SCREEN_RULES_BUDGET;
+	const struct pattern_rules *rules = &adapter->dialog;
+	struct regex_span match;
+
+	if (!pattern_rules_have(rules, meaning))
+		return -1;
+	screen_text_make(v, &text);
+	for (size_t i = 0; i < rules->count; i++)
+		if (rules->items[i].meaning == meaning &&
+		    regex_find(rules->items[i].regex, &text.subject, 0, NULL, &budget, &match))
+			return screen_text_row(&text, match.start);
+	return -1;
+}

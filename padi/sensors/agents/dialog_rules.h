@@ -1,4 +1,4 @@
-/* dialog_rules.h: read a dialog's choices by the `choice` rules of a definition. */
+/* dialog_rules.h: read a dialog by those [dialog] rules of a definition that match the screen. */
 #pragma once
 #include "padi/sensors/agents/dialog.h"
 
@@ -6,3 +6,6 @@
  * dialog is the last run. Returns the row of the first choice, or -1. */
 int dialog_rules_read_choices(const struct adapter *adapter, const struct viewport *v,
                               struct dialog *out);
+/* The row where the first rule of that meaning to match begins its match, or -1. */
+int dialog_rules_find_row(const struct adapter *adapter, const struct viewport *v,
+                          enum rule_meaning meaning);
