@@ -106,11 +106,11 @@ def tool_names(tools: list[Json]) -> Iterator[str]:
 
 def typed_text(text: str) -> str:
     """The prompt in a part of a user's message, or "" if the part is a note from the agent."""
-    if wrapped := re.search(r"^<user_query>\n(.*)\n</user_query>", text, re.DOTALL | re.MULTILINE):  # by Grok
-        return wrapped[1]
+    if wrapped := re.findall(r"(?ms)^<user_query>\n?(.*?)\n?</user_query>", text):  # by Grok and CodeBuddy
+        return str(wrapped[-1])
     text = re.sub(r'\A<teammate-message teammate_id="team-lead".*>\n(.*)\n.*', r"\1", text)  # to Claude's teammate
     text = re.sub(r"\A<current_datetime>.*</current_datetime>\s*", "", text)  # by Copilot
-    return text if text.strip() and not text.startswith("<") else ""
+    return text if text.strip() and not text.lstrip().startswith("<") else ""
 
 
 def latest_turn(request: Json) -> tuple[str, list[Any]]:

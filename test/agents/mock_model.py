@@ -68,6 +68,9 @@ class MockModel(ThreadingHTTPServer):
             return [json.dumps({"title": title}) if '"json_schema"' in text else title]
         self.requests.append(request)
         prompt, results = latest_turn(request)
+        if setup.joins_prompts:
+            earlier = (f"{latest_turn(other)[0]} " for other in self.requests)
+            prompt = prompt.removeprefix(max(filter(prompt.startswith, earlier), key=len, default=""))
         if not results:
             self.prompts.append(prompt.strip())
         found = re.search(r"mock:(\w+)(?:=(\S+))?", self.meanings.get(prompt.strip(), prompt))

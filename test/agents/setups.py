@@ -32,6 +32,10 @@ wire_api = "responses"
 [projects."$PROJECT"]
 trust_level = "trusted"
 """
+OPENCODE_CONFIG: Json = {
+    "model": "mock/mock", "autoupdate": False, "share": "disabled", "permission": {"bash": "ask"},
+    "provider": {"mock": {"npm": "@ai-sdk/anthropic", "models": {"mock": {}},
+                          "options": {"baseURL": "$URL/v1", "apiKey": "$KEY"}}}}
 GROK_CONFIG = """\
 cli.auto_update = false
 models.default = "mock"
@@ -58,6 +62,8 @@ class Setup:
     command_key: str = "command"  # of the shell tool's input
     takes_list: bool = False  # of commands, under that key
     background: Json = field(default_factory=dict)  # the input that leaves a command running
+    submit: str = "Submit"  # the choice that sends a question's answers, if it shows them first
+    joins_prompts: bool = False  # it sends a prompt that has had no reply again, at the start of the next
 
     def shell_call(self, command: str, background: bool = False) -> Call:
         return Call(self.shell.tool, {self.command_key: [command] if self.takes_list else command,
@@ -113,10 +119,7 @@ SETUPS = {
         variables={"GOOGLE_GEMINI_BASE_URL": "$URL", "GEMINI_API_KEY": "$KEY"}),
     "opencode": Setup(
         "opencode", Call("bash", DESCRIBED), Call("question", {"questions": [QUESTION]}),
-        files={".config/opencode/opencode.json": {
-            "model": "mock/mock", "autoupdate": False, "share": "disabled", "permission": {"bash": "ask"},
-            "provider": {"mock": {"npm": "@ai-sdk/anthropic", "models": {"mock": {}},
-                                  "options": {"baseURL": "$URL/v1", "apiKey": "$KEY"}}}}},
+        files={".config/opencode/opencode.json": OPENCODE_CONFIG},
         variables={"npm_config_fetch_retries": "0",  # it would spend a minute on installing its plugins' packages
                    **switches("OPENCODE_DISABLE_AUTOUPDATE", "OPENCODE_DISABLE_MODELS_FETCH",
                               "OPENCODE_DISABLE_LSP_DOWNLOAD", "OPENCODE_DISABLE_DEFAULT_PLUGINS")}),
@@ -156,4 +159,19 @@ SETUPS = {
         files={".kimi-code/workspace-trust/wd_project_$PROJECT_HASH": {"root": "$PROJECT", "trustedAt": 1}},
         variables={"KIMI_MODEL_NAME": "mock", "KIMI_MODEL_PROVIDER_TYPE": "openai", "KIMI_MODEL_BASE_URL": "$URL/v1",
                    "KIMI_MODEL_API_KEY": "$KEY", **switches("KIMI_CODE_NO_AUTO_UPDATE", "KIMI_DISABLE_TELEMETRY")}),
+    "kilo": Setup(
+        "kilo", Call("bash", DESCRIBED), Call("question", {"questions": [QUESTION]}),
+        # It asks about its snapshots if one is slow, as after a crash.
+        files={".config/kilo/kilo.json": {**OPENCODE_CONFIG, "snapshot": False}},
+        variables={"npm_config_fetch_retries": "0", "KILO_TELEMETRY_LEVEL": "off",
+                   **switches("KILO_DISABLE_AUTOUPDATE", "KILO_DISABLE_MODELS_FETCH", "KILO_DISABLE_LSP_DOWNLOAD",
+                              "KILO_DISABLE_DEFAULT_PLUGINS")}),
+    "codebuddy": Setup(
+        "codebuddy", Call("Bash", DESCRIBED),
+        Call("AskUserQuestion", {"questions": [{**QUESTION, "multiSelect": False}]}),
+        background={"run_in_background": True},
+        submit="Submit answers", joins_prompts=True,
+        files={".codebuddy/settings.json": {"trustedDirectories": ["$PROJECT"], "promptSuggestionEnabled": False}},
+        variables={"CODEBUDDY_BASE_URL": "$URL/v1", "CODEBUDDY_API_KEY": "$KEY",  # the mock is its gateway
+                   **switches("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CODEBUDDY_DISABLE_AUTO_MEMORY")}),
 }

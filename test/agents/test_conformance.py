@@ -94,7 +94,7 @@ def test_permission(kolu, agents, terminal):
                                                  for refused in ("interrupted", "done"))
 
 
-def test_question(kolu, agents, terminal):
+def test_question(kolu, agents, name, terminal):
     for answer, given in (["2"], "Blue"), (["--text", "Sea green"], "Sea green"):
         dialog = kolu.json("ask", terminal, "mock:ask", status=4)["dialog"]
         assert "Which colour?" in dialog["question"]
@@ -102,7 +102,7 @@ def test_question(kolu, agents, terminal):
         assert "no choice that means yes" in kolu.refusal("answer", terminal, "yes")
         assert kolu.json("answer", terminal, *answer, "--dialog", dialog["id"])["closed"]
         if review := next_dialog(kolu, terminal):  # an agent may show the answers before it sends them
-            assert review["choices"][0]["label"] == "Submit"
+            assert review["choices"][0]["label"] == SETUPS[name].submit
             kolu("answer", terminal, "1", "--dialog", review["id"])
             assert next_dialog(kolu, terminal) is None
         assert given in agents.last_answer()

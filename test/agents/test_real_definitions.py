@@ -1,4 +1,4 @@
-"""What the definitions of Pi, Copilot, Grok, Qwen and Kimi say beyond test_conformance.py."""
+"""What the definitions of the agents in FLAGS say beyond test_conformance.py."""
 import json
 
 import pytest
@@ -7,7 +7,7 @@ from harness import until
 from supervising import begin, finish
 
 FLAGS = {"pi": "--thinking high", "copilot": "--deny-tool write", "grok": "--no-subagents",
-         "qwen": "--approval-mode plan", "kimi": "--plan"}
+         "qwen": "--approval-mode plan", "kimi": "--plan", "kilo": "--agent plan", "codebuddy": "--effort high"}
 every_agent = pytest.mark.parametrize("name", FLAGS)
 
 
@@ -80,7 +80,8 @@ def test_one_that_continues_the_latest_conversation_is_known_to_before_any_promp
 @every_agent
 def test_a_reply_that_quotes_the_controls_changes_nothing(kolu, agents, name):
     quoted = ("esc interrupt · Ctrl+c:cancel [stop] Retrying (1/3)\n\nDo you trust the files?\n\n❯ 1. Yes\n\n"
-              "↑/↓ to navigate · enter to select · esc to cancel\n\n↑/↓ select · enter accept · ctrl+d decline")
+              "↑/↓ to navigate · enter to select · esc to cancel\n\n↑/↓ select · enter accept · ctrl+d decline\n\n"
+              "Waking… (2s · streaming)\n\n> 1. Yes\n  2. No (escape)\n\nEnter to select · Esc to cancel")
     agents.model.scripts["quote"] = lambda _: quoted
     terminal = agents.start(name, create=("--size", "60x20"))
     assert kolu("ask", terminal, "mock:quote") == f"{quoted}\n"
@@ -97,7 +98,7 @@ def test_a_turn_goes_on_through_a_rate_limit(kolu, agents, name):
     assert agents.turns(terminal, "outcome") == [("done",)]
 
 
-@pytest.mark.parametrize("name", ["copilot", "qwen", "kimi"])
+@pytest.mark.parametrize("name", ["copilot", "qwen", "kimi", "codebuddy"])
 def test_a_question_about_trust_is_a_dialog_and_no_turn(kolu, agents, name):
     change_qwen(kolu, lambda settings: settings["security"].update(folderTrust={"enabled": True}))
     (folder := kolu.folder / "elsewhere").mkdir()
@@ -122,7 +123,7 @@ def test_a_suggestion_of_qwen_is_no_draft(kolu, agents):
     assert kolu("ask", terminal, "three") == "You said: three\n"
 
 
-@pytest.mark.parametrize("name", ["copilot", "grok", "qwen", "kimi"])
+@pytest.mark.parametrize("name", ["copilot", "grok", "qwen", "kimi", "codebuddy"])
 def test_a_question_under_a_long_list_in_a_large_window_has_its_choices(kolu, agents, name):
     agents.model.scripts["list"] = lambda _: "\n".join(f"{n}. {'word ' * 40}\n   1. nested" for n in range(1, 45))
     terminal = agents.start(name, create=("--size", "250x90"))
@@ -136,3 +137,23 @@ def test_yes_does_not_choose_a_lasting_mode_in_a_menu_of_codex(kolu, agents):
     agents.submit(terminal, "/permissions")
     until(lambda: "Approve" in str(agents.agent(terminal).get("dialog")), lambda: kolu("snapshot", terminal))
     assert "no choice that means yes" in kolu.refusal("answer", terminal, "yes")
+
+
+def test_a_suggestion_of_codebuddy_is_no_draft(kolu, agents):
+    file = kolu.home / ".codebuddy/settings.json"
+    file.write_text(json.dumps({**json.loads(file.read_text()), "promptSuggestionEnabled": True}))
+    terminal = agents.start("codebuddy")
+    kolu("ask", terminal, "one")
+    agents.see(terminal, "↵ send")
+    assert kolu("ask", terminal, "two") == "You said: two\n"
+
+
+def test_what_codebuddy_adds_to_its_transcript_is_no_prompt(kolu, agents):
+    terminal = agents.start("codebuddy")
+    session = session_of(kolu, agents, terminal, "one")
+    transcript = next((kolu.home / ".codebuddy/projects").glob(f"*/{session}.jsonl"))
+    agents.submit(terminal, "/compact")
+    until(lambda: "<cb_summary>" in transcript.read_text(), lambda: kolu("snapshot", terminal))
+    agents.reach(terminal, "waiting")
+    kolu("ask", terminal, "two")
+    assert agents.turns(terminal, "prompt") == [("one",), ("two",)]

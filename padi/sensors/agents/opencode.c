@@ -186,12 +186,14 @@ static bool pair(const struct foreign_db *source, struct agent_files *af)
 	if (!transcript_pairing_start(&p, af))
 		return true;
 	AUTO(sql_finalizep) sqlite3_stmt *sessions = sql_prepare(db, SESSIONS, WORDS(here));
-	while (sql_next(sessions)) {
+	/* The latest may be the one that it was told to continue, and may have no name yet. */
+	for (bool is_latest = true; sql_next(sessions); is_latest = false) {
 		AUTO(transcript_free) struct transcript t = { 0 };
 		const char *id = text_of(sessions, 0), *name = text_of(sessions, 2);
 		bool is_likely =
 		        p.is_unmatched ? sqlite3_column_int64(sessions, 1) >= af->proc.started_at ||
-		                                 text_match_title(name, af->input.title)
+		                                 text_match_title(name, af->input.title) ||
+		                                 (is_latest && af->proc.cli.resumes)
 		                       : transcript_pairing_may_switch_to(
 		                                 &p, number_named(sessions, "time_created"), name);
 

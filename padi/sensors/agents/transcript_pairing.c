@@ -225,8 +225,9 @@ bool transcript_pairing_is_new(const struct transcript_pairing *p)
 {
 	const struct agent_files *af = p->files;
 
-	return !*p->by_switch.transcript.facts.id && p->saw_new && !p->current_is_shown &&
-	       !af->input.window.is_start && (*af->transcript.facts.id || af->left_prompt_at);
+	return !*p->by_switch.transcript.facts.id && p->saw_new &&
+	       (!p->current_is_shown || af->input.shows_new) && !af->input.window.is_start &&
+	       (*af->transcript.facts.id || af->left_prompt_at);
 }
 
 static const char *turn_reason(unsigned score)
