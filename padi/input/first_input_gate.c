@@ -25,15 +25,17 @@ static bool screen_is_blank(const struct store *store)
 	return strspn(buf_str(&text), "\n") == text.len;
 }
 
-/* An agent that has turned paste mode on and then stayed silent for long is showing a screen that
- * kolu does not know, such as a sign-in. It counts as ready, as only input can dismiss it. */
+/* An agent that has turned paste mode on, if it does that, and then stayed silent for long is
+ * showing a screen that kolu does not know, such as a sign-in. It counts as ready, as only input
+ * can dismiss it. */
 static bool agent_is_ready(const struct input_snapshot *snap)
 {
 	terminal_observe(snap->terminal);
 	const struct agent *a = terminal_agent(snap->terminal);
 
 	return (a && a->ready) ||
-	       (snap->head.modes & SCREEN_BRACKETED_PASTE &&
+	       ((snap->head.modes & SCREEN_BRACKETED_PASTE ||
+	         (a && a->adapter && !a->adapter->awaits_paste_mode)) &&
 	        snap->now_ms - snap->store->ring.last_monotonic_ms >= UNKNOWN_SCREEN_MS &&
 	        !screen_is_blank(snap->store));
 }

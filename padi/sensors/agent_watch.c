@@ -5,6 +5,7 @@
 #include "padi/base/text.h"
 #include "padi/sensors/agents/agent_instance.h"
 #include "padi/sensors/launcher/launch_detect.h"
+#include "padi/sensors/launcher/secret_filter.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/fd.h"
 #include "proto/lib/rate.h"
@@ -445,7 +446,11 @@ void agent_watch_explain(const struct agent_watch *w, struct pack *out)
 {
 	agent_watch_describe(w, out);
 	if (published(w)) {
-		agent_instance_explain(w->instance, out);
+		AUTO(strv_free)
+		struct strv argv =
+		        secret_filter_hide(&w->instance->agent.argv, &(struct strv){ 0 });
+
+		agent_instance_explain(w->instance, &argv, out);
 		return;
 	}
 	pack_str(out, "reason",

@@ -221,6 +221,14 @@ bool process_gone(struct process process)
 	return stat.start_ticks != process.start_ticks || stat.state == 'Z';
 }
 
+pid_t process_namespace_pid(pid_t pid)
+{
+	AUTO(freep) char *pids = process_read_field(pid, "status", "\nNSpid:");
+	const char *last = pids ? strrchr(pids, '\t') : NULL;
+
+	return last ? (pid_t)strtol(last, NULL, 10) : pid;
+}
+
 bool process_is_ending(struct process process)
 {
 	AUTO(freep) char *pending = process_read_field(process.pid, "status", "\nShdPnd:");

@@ -65,6 +65,8 @@ int process_signal(int pidfd, int signo);
 bool process_gone(struct process process);
 /* The same, or it has been sent SIGKILL. A large process takes a while to end. */
 bool process_is_ending(struct process process);
+/* What getpid() gives that process. In a sandbox, that may not be the pid that we see. */
+pid_t process_namespace_pid(pid_t pid);
 /* Whether the process is in our control group, and whether it is in our mount namespace. */
 bool process_shares_cgroup(pid_t pid);
 bool process_shares_mounts(pid_t pid);

@@ -150,6 +150,13 @@ def test_a_screen_that_no_rule_matches_is_unknown_and_gets_no_prompt(kolu, chat)
     assert kolu.json("ask", terminal, "--timeout", 200, "never", status=2)["submitted"] is False
 
 
+def test_keys_reach_a_first_screen_that_no_rule_knows(kolu, chat):
+    chat.define(MANUAL[0].replace("waiting = ^> ", "waiting = ^never "))
+    terminal = kolu.create("--", "chat")
+    kolu("send", terminal, "typed")
+    chat.see(terminal, "> typed")
+
+
 def test_a_definition_counts_at_once_for_a_program_that_is_running(kolu, chat):
     terminal = kolu.create("--", "chat")
     chat.see(terminal, "started with")
@@ -277,6 +284,7 @@ def test_a_command_with_a_secret_is_neither_stored_nor_resumed(kolu, chat):
     kolu.type(terminal, "chat --key hunter$((1 + 1))")
     chat.reach(terminal, "waiting")
     kolu("ask", terminal, "apples")
+    assert "--key SECRET" in kolu("explain", terminal) and "hunter2" not in kolu("explain", terminal)
     assert "hunter2" not in str(kolu.json("sleep", terminal))
     assert "secret" in kolu.json("wake", terminal)["notice"]
     assert not [path for path in kolu.root.rglob("*") if path.is_file() and "padi.db" in path.name

@@ -61,6 +61,8 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 void agent_instance_refresh(struct agent_instance *inst);
 bool agent_instance_is_refreshing(const struct agent_instance *inst);
 bool agent_instance_wants_screen(const struct agent_instance *inst);
-/* Add a Record's agent; and add the reason for its state, with the evidence. */
+/* Add a Record's agent; and add the reason for its state, with the evidence. argv is its
+ * command as that may be shown. */
 void agent_instance_describe(const struct agent_instance *inst, struct pack *out);
-void agent_instance_explain(const struct agent_instance *inst, struct pack *out);
+void agent_instance_explain(const struct agent_instance *inst, const struct strv *argv,
+                            struct pack *out);

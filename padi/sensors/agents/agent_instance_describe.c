@@ -112,7 +112,8 @@ static void describe_files(const struct transcript_snapshot *result, struct buf 
 		buf_printf(text, "; %s", result->path);
 }
 
-void agent_instance_explain(const struct agent_instance *inst, struct pack *out)
+void agent_instance_explain(const struct agent_instance *inst, const struct strv *argv,
+                            struct pack *out)
 {
 	const struct screen_evidence *e = &inst->evidence;
 	const struct adapter *a = inst->adapter;
@@ -128,8 +129,8 @@ void agent_instance_explain(const struct agent_instance *inst, struct pack *out)
 		pack_str(out, "definition", a->file ? a->file : "built in");
 	pack_list(out, "evidence");
 	buf_printf(&text, "pid %d in the foreground:", inst->agent.process.pid);
-	for (size_t i = 0; i < inst->agent.argv.count; i++)
-		buf_printf(&text, " %.200s", inst->agent.argv.items[i]);
+	for (size_t i = 0; i < argv->count; i++)
+		buf_printf(&text, " %.200s", argv->items[i]);
 	if (!a)
 		buf_puts(&text, " a program that has no adapter");
 	add_evidence(out, "process", NULL, &text);

@@ -74,8 +74,6 @@ static void list_members(pid_t group, struct members *out)
 
 static void read_inner(struct agent_process *proc)
 {
-	AUTO(freep) char *pids = process_read_field(proc->inner.pid, "status", "\nNSpid:");
-	const char *innermost = pids ? strrchr(pids, '\t') : NULL;
 	AUTO(strv_free) struct strv env = { 0 };
 
 	process_read_strings(proc->inner.pid, "environ", PROCESS_STRINGS_MAX, &env);
@@ -85,7 +83,7 @@ static void read_inner(struct agent_process *proc)
 		if (streq(name, "HOME") || word_in(name, proc->cli.adapter->settings))
 			strv_add(&proc->env, env.items[i]);
 	}
-	proc->namespace_pid = innermost ? (pid_t)strtol(innermost, NULL, 10) : proc->inner.pid;
+	proc->namespace_pid = process_namespace_pid(proc->inner.pid);
 	proc->directory = process_directory(proc->inner.pid);
 	if (!proc->directory)
 		proc->directory = xstrdup("");

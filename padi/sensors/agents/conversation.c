@@ -228,6 +228,8 @@ void conversation_read(struct agent_files *af)
 	struct agent_path path = agent_files_path(af, adapter->transcript.path);
 	struct transcript *t = &af->transcript;
 
+	if (!adapter->needs_pairing && adapter->pid_file.path) /* that file is the better source */
+		af->input.reported = (struct reported_conversation){ 0 };
 	follow_report(af);
 	json_auto_t *pid_file = read_pid_file(af);
 

@@ -79,3 +79,18 @@ const char *secret_filter_find_argument(const struct strv *words, size_t at)
 	return takes_secret(name) || secret_filter_matches(*word == '-' ? "" : name, value) ? value
 	                                                                                    : NULL;
 }
+
+struct strv secret_filter_hide(const struct strv *argv, const struct strv *stored)
+{
+	struct strv words = { 0 };
+
+	for (size_t i = 0; i < argv->count; i++) {
+		const char *word = argv->items[i], *secret = secret_filter_find_argument(argv, i);
+
+		if (secret && !strv_has(stored, word))
+			strv_take(&words, xasprintf("%.*sSECRET", (int)(secret - word), word));
+		else
+			strv_add(&words, word);
+	}
+	return words;
+}

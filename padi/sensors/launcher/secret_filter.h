@@ -11,3 +11,5 @@ bool secret_filter_remove(char **text, const struct strv *env);
 /* Where the secret in the argument at that index starts, or NULL if it has none. That is the value
  * of a flag such as --api-key or of a secret NAME=, or a URL with a user in it. */
 const char *secret_filter_find_argument(const struct strv *words, size_t at);
+/* A copy of argv with the word SECRET for each secret that is not among the stored words. */
+struct strv secret_filter_hide(const struct strv *argv, const struct strv *stored);

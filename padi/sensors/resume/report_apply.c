@@ -8,16 +8,6 @@
 
 enum { PROCESSES_MAX = 4096 };
 
-/* What getpid() gives that process. In a sandbox's PID namespace, that is not the pid that we see.
- */
-static pid_t own_pid_of(pid_t pid)
-{
-	AUTO(freep) char *pids = process_read_field(pid, "status", "\nNSpid:");
-	const char *last = pids ? strrchr(pids, '\t') : NULL;
-
-	return last ? (pid_t)strtol(last, NULL, 10) : pid;
-}
-
 static struct process identify(pid_t pid)
 {
 	struct process_stat stat;
@@ -34,11 +24,11 @@ static struct process find_below(struct process top, pid_t reported)
 
 	if (!top.pid || process_gone(top))
 		return (struct process){ 0 };
-	if (own_pid_of(top.pid) == reported)
+	if (process_namespace_pid(top.pid) == reported)
 		return top;
 	process_list_descendants(top.pid, PROCESSES_MAX, &below);
 	for (size_t i = 0; i < below.count; i++)
-		if (own_pid_of(below.pids[i]) == reported)
+		if (process_namespace_pid(below.pids[i]) == reported)
 			return identify(below.pids[i]);
 	return (struct process){ 0 };
 }
@@ -90,22 +80,6 @@ static bool is_confined(struct process root, struct process owner)
 	return chain.is_agent_confined;
 }
 
-/* A copy of argv with the word SECRET for each secret that the record does not have already. */
-static struct strv hide_secrets(const struct strv *argv, const struct strv *stored)
-{
-	struct strv words = { 0 };
-
-	for (size_t i = 0; i < argv->count; i++) {
-		const char *word = argv->items[i], *secret = secret_filter_find_argument(argv, i);
-
-		if (secret && !strv_has(stored, word))
-			strv_take(&words, xasprintf("%.*sSECRET", (int)(secret - word), word));
-		else
-			strv_add(&words, word);
-	}
-	return words;
-}
-
 void resume_report_apply(const struct resume_report *report, const struct start_evidence *evidence,
                          struct saved_program *saved)
 {
@@ -122,7 +96,7 @@ void resume_report_apply(const struct resume_report *report, const struct start_
 	saved_program_clear(saved);
 	if (!report->argv.count)
 		return;
-	AUTO(strv_free) struct strv argv = hide_secrets(&report->argv, &saved->start.words);
+	AUTO(strv_free) struct strv argv = secret_filter_hide(&report->argv, &saved->start.words);
 	struct resume_verdict verdict =
 	        resume_rule_judge(&saved->start, &argv, find_other_directory(report, saved));
 
