@@ -151,8 +151,16 @@ static int paste_text(struct answer_request *r, const struct input_snapshot *sna
 	AUTO(buf_free) struct buf text = { 0 };
 	const struct adapter *adapter = adapter_of_kind(snap->agent->kind);
 	struct screen_head head = snap->head;
+	const struct dialog *d = snap->agent->dialog;
+	struct sender *s = &r->sender;
 	bool pasted;
 
+	/* A dialog that ignores digits would submit another choice at the Enter. It gets arrows. */
+	if (r->choice >= 0 && s->writes && d->selected >= 0 && d->selected != r->choice && d->count == r->dialog.count) {
+		if (snap->now_ms - s->sent[s->writes - 1].monotonic_ms >= REACTION_MS)
+			r->stage = CHOOSING;
+		return sender_retry_in(s, POLL_MS);
+	}
 	if (adapter && adapter->dialog_ignores_paste)
 		head.modes &= ~(uint32_t)SCREEN_BRACKETED_PASTE;
 	if (typing_encode_prompt(r->sender.args, &head, true, &text, &pasted, err) < 0)

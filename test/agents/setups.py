@@ -64,6 +64,9 @@ class Setup:
     background: Json = field(default_factory=dict)  # the input that leaves a command running
     submit: str = "Submit"  # the choice that sends a question's answers, if it shows them first
     joins_prompts: bool = False  # it sends a prompt that has had no reply again, at the start of the next
+    # The tests of test_conformance.py for what it lacks by its own design, each with the reason. This is no place
+    # for what kolu does not yet do for it.
+    cannot: dict[str, str] = field(default_factory=dict)
 
     def shell_call(self, command: str, background: bool = False) -> Call:
         return Call(self.shell.tool, {self.command_key: [command] if self.takes_list else command,
@@ -125,6 +128,7 @@ SETUPS = {
                               "OPENCODE_DISABLE_LSP_DOWNLOAD", "OPENCODE_DISABLE_DEFAULT_PLUGINS")}),
     "pi": Setup(
         "pi", Call("bash", {}), None,
+        cannot={"permission": "Pi runs every tool without asking", "question": "Pi has no tool that asks the user"},
         files={".pi/agent/models.json": {"providers": {"mock": {
             "baseUrl": "$URL/v1", "api": "openai-completions", "apiKey": "$KEY", "models": [{"id": "mock"}]}}},
             ".pi/agent/settings.json": {"defaultProvider": "mock", "defaultModel": "mock"}},

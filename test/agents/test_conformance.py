@@ -7,16 +7,10 @@ from harness import until
 from setups import SETUPS
 from supervising import begin, finish
 
-# What an agent lacks by its own design. This is no place for what kolu does not yet do for it.
-CANNOT = {
-    ("pi", "permission"): "Pi runs every tool without asking",
-    ("pi", "question"): "Pi has no tool that asks the user",
-}
-
 
 @pytest.fixture(params=SETUPS)
 def name(request):
-    if reason := CANNOT.get((request.param, request.function.__name__.removeprefix("test_"))):
+    if reason := SETUPS[request.param].cannot.get(request.function.__name__.removeprefix("test_")):
         pytest.skip(reason)
     return request.param
 
@@ -69,7 +63,7 @@ def test_turn(kolu, agents, terminal):
 
 def test_tool(kolu, agents, name, terminal):
     kolu("ask", terminal, "--no-wait", "mock:tool=go")
-    if (name, "permission") not in CANNOT:
+    if "permission" not in SETUPS[name].cannot:
         kolu("answer", terminal, "yes", "--dialog", next_dialog(kolu, terminal)["id"])
     until((agents.project / "mock-ran").exists, lambda: kolu("snapshot", terminal))
     agents.reach(terminal, "tool_use")

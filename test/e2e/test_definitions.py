@@ -1,4 +1,5 @@
 """Agents that a user defines. The first definition in the manual is run against a small program."""
+import importlib
 import re
 import sys
 
@@ -289,3 +290,15 @@ def test_a_command_with_a_secret_is_neither_stored_nor_resumed(kolu, chat):
     assert "secret" in kolu.json("wake", terminal)["notice"]
     assert not [path for path in kolu.root.rglob("*") if path.is_file() and "padi.db" in path.name
                 and b"hunter2" in path.read_bytes()]
+
+
+def test_each_built_in_definition_is_in_the_conformance_suite_and_its_table(kolu, monkeypatch):
+    monkeypatch.syspath_prepend(SOURCE / "test/agents")
+    setups = importlib.import_module("setups").SETUPS.values()
+    tests = re.findall(r"^def test_(\w+)", (SOURCE / "test/agents/test_conformance.py").read_text(), re.M)
+    table = re.search(r"^\| `kind` \| start .*?\n\n", (SOURCE / "docs/agents.md").read_text(), re.M | re.S)[0]
+    heading, _, *rows = ([cell.strip(" `") for cell in row.split("|")[1:-1]] for row in table.strip().splitlines())
+    assert [cell.replace(" ", "_") for cell in heading[1:]] == tests
+    assert sorted(rows) == sorted([setup.kind, *("—" if test in setup.cannot else "✓" for test in tests)]
+                                  for setup in setups)
+    assert sorted(setup.kind for setup in setups) == list(kinds(kolu))

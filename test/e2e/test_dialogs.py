@@ -120,3 +120,15 @@ def test_an_answer_is_confirmed_where_the_definition_says_that_it_must_be(kolu, 
         agents.reach(terminal, "waiting")
     assert [answer["choice"] for answer in agents.events("answer")] == ["Allow once", "Reject"]
     assert [event["key"] for event in agents.events("confirmed")] == ["\r"]
+
+
+def test_an_answer_in_words_reaches_its_field_in_a_dialog_that_ignores_digits(kolu, agents):
+    agents.override("claude", """
+    def key(self, *args):
+        key = super().key(*args)
+        return "" if self.dialog and key == "3" else key
+""")
+    terminal = agents.start("claude")
+    kolu("ask", terminal, "mock:ask", status=4)
+    kolu("answer", terminal, "--text", "Sea green")
+    assert "Sea green" in until(lambda: agents.events("answer", terminal), "the answer")[0]["choice"]
