@@ -91,7 +91,7 @@ static void publish(void *context UNUSED, const struct error *err)
 		definitions_refresh(NULL, NULL);
 	is_watched = has_folder && notifier.fd >= 0;
 	if (fresh.count == before->count &&
-	    !memcmp(fresh.items, before->items, fresh.count * sizeof(struct adapter *))) {
+	    !memcmp(fresh.items, before->items, fresh.count * sizeof(struct definition *))) {
 		free(fresh.items);
 		fresh = (struct catalog){ 0 };
 		return;
@@ -130,12 +130,12 @@ const struct strv *definitions_problems(void)
 	return &problems;
 }
 
-const struct adapter *adapter_of_kind(const char *kind)
+const struct definition *definitions_find(const char *kind)
 {
 	return catalog_find(definitions_get(), kind);
 }
 
-static const struct adapter *find_word(size_t list_offset, const char *word)
+static const struct definition *find_word(size_t list_offset, const char *word)
 {
 	const struct catalog *all = definitions_get();
 
@@ -145,17 +145,17 @@ static const struct adapter *find_word(size_t list_offset, const char *word)
 	return NULL;
 }
 
-const struct adapter *definitions_find_app(const char *app)
+const struct definition *definitions_find_app(const char *app)
 {
-	return find_word(offsetof(struct adapter, app), app);
+	return find_word(offsetof(struct definition, app), app);
 }
 
 bool definitions_have_marker(const char *variable)
 {
-	return find_word(offsetof(struct adapter, markers), variable);
+	return find_word(offsetof(struct definition, markers), variable);
 }
 
 bool definitions_have_restriction(const char *variable)
 {
-	return find_word(offsetof(struct adapter, restrictions), variable);
+	return find_word(offsetof(struct definition, restrictions), variable);
 }

@@ -20,9 +20,9 @@ const struct strv *definitions_problems(void);
 
 const struct catalog *definitions_get(void);
 /* NULL if there is none. */
-const struct adapter *adapter_of_kind(const char *kind);
+const struct definition *definitions_find(const char *kind);
 /* The one whose OSC 7501 reports have that name; NULL if there is none. */
-const struct adapter *definitions_find_app(const char *app);
+const struct definition *definitions_find_app(const char *app);
 /* Whether any of them has the variable among its `markers`, or its `restrictions`. */
 bool definitions_have_marker(const char *variable);
 bool definitions_have_restriction(const char *variable);

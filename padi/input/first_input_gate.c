@@ -4,6 +4,7 @@
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/terminal/observe.h"
 #include "padi/terminal/start.h"
+#include "proto/lib/clock.h"
 #include "proto/screen/render.h"
 
 enum {
@@ -35,8 +36,9 @@ static bool agent_is_ready(const struct input_snapshot *snap)
 
 	return (a && a->ready) ||
 	       ((snap->head.modes & SCREEN_BRACKETED_PASTE ||
-	         (a && a->adapter && !a->adapter->awaits_paste_mode)) &&
-	        snap->now_ms - snap->store->ring.last_monotonic_ms >= UNKNOWN_SCREEN_MS &&
+	         (a && a->definition && !a->definition->awaits_paste_mode)) &&
+	        snap->now_ms - snap->store->ring.last_monotonic_ms >=
+	                clock_env_ms("KOLU_TEST_UNKNOWN_SCREEN_MS", UNKNOWN_SCREEN_MS) &&
 	        !screen_is_blank(snap->store));
 }
 

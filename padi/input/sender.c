@@ -99,10 +99,11 @@ int sender_retry_or_fail(struct sender *s, const char *why, struct error *err)
 {
 	if (clock_now_ms() - s->trying_since_ms < SENDER_RETRY_MS)
 		return sender_retry_in(s, RETRY_GAP_MS);
-	return FAIL(err, ERR_NOT_READY,
-	            "terminal %.8s %s after 30 s, so nothing%s was sent; `kolu snapshot %.8s` shows "
-	            "what it is doing",
-	            s->id, why, s->writes ? " more" : "", s->id);
+	return FAIL(
+	        err, ERR_NOT_READY,
+	        "terminal %.8s %s after 30 s, so nothing%s was sent; `kolu snapshot %.8s` shows "
+	        "what it is doing",
+	        s->id, why, s->writes ? " more" : "", s->id);
 }
 
 int64_t sender_token(int64_t call_token, unsigned write)

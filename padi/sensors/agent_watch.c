@@ -139,8 +139,8 @@ static void start_instance(struct agent_watch *w, struct agent_search *s)
 		proc->cli.is_recalled = true;
 	}
 	take_launch(w, s, false);
-	w->launch_is_final = !w->saw_start || !proc->cli.adapter;
-	w->wants_recheck = proc->cli.adapter && marks_have_moved(&s->input, &w->input);
+	w->launch_is_final = !w->saw_start || !proc->cli.definition;
+	w->wants_recheck = proc->cli.definition && marks_have_moved(&s->input, &w->input);
 	w->instance = agent_instance_new(proc, w->group, &w->start, w->saw_start, w->schedule,
 	                                 w->context);
 }
@@ -150,7 +150,7 @@ static int run_search(void *context, struct error *err UNUSED)
 	struct agent_search *s = context;
 
 	agent_process_find(s->group, &s->found);
-	if (s->found.cli.adapter)
+	if (s->found.cli.definition)
 		launch_detect(&s->input, &s->found, &s->launch);
 	return 0;
 }
@@ -160,10 +160,10 @@ static void apply_search(struct agent_watch *w, struct agent_search *s)
 	const struct agent_instance *current = foreground(w);
 
 	w->is_first_search &= w->wants_search;
-	if (s->found.cli.adapter ? !current || !current->adapter
-	                         : !current && s->after_report && w->has_report)
+	if (s->found.cli.definition ? !current || !current->definition
+	                            : !current && s->after_report && w->has_report)
 		start_instance(w, s);
-	else if (s->is_recheck && current && s->found.cli.adapter == current->adapter &&
+	else if (s->is_recheck && current && s->found.cli.definition == current->definition &&
 	         s->found.outer.pid == current->agent.process.pid &&
 	         (!s->launch.is_retitled || w->launch.is_retitled))
 		take_launch(w, s, true);
@@ -286,10 +286,10 @@ static void read_marks(struct agent_watch *w, struct process root, const struct 
 	osc7501_parse(reports, buf_bytes(&w->start.stale), &status);
 	bool has_report = metadata[SCREEN_STATUS].offset > w->start.offset && status.report.state;
 	const struct agent_instance *inst = foreground(w);
-	const struct adapter *reporter = definitions_find_app(status.app);
-	bool other_app = inst && !inst->adapter && inst->published && reporter &&
+	const struct definition *reporter = definitions_find_app(status.app);
+	bool other_app = inst && !inst->definition && inst->published && reporter &&
 	                 !streq(reporter->kind, inst->agent.kind);
-	if (inst && !inst->adapter && (!has_report || other_app))
+	if (inst && !inst->definition && (!has_report || other_app))
 		drop_instance(w);
 	if (!foreground(w)) {
 		w->wants_search = true;
@@ -307,14 +307,14 @@ static void follow_definitions(struct agent_watch *w)
 	w->definitions = definitions_get();
 	if (!has_changed)
 		return;
-	if (inst && inst->adapter &&
-	    agent_command_parse(&inst->agent.argv, NULL).adapter != inst->adapter) {
+	if (inst && inst->definition &&
+	    agent_command_parse(&inst->agent.argv, NULL).definition != inst->definition) {
 		agent_watch_recall(w, inst->agent.process, inst->agent.session_id);
 		w->saw_start = false;
 		drop_instance(w);
 	}
 	w->wants_search = w->is_first_search = true;
-	if (foreground(w) && !foreground(w)->adapter && !w->search)
+	if (foreground(w) && !foreground(w)->definition && !w->search)
 		start_search(w, false);
 }
 
@@ -422,10 +422,10 @@ bool agent_watch_needs_interrupt(const struct agent_watch *w)
 {
 	const struct agent_instance *inst = published(w);
 
-	if (!inst || !inst->adapter || !inst->adapter->has_daemon)
+	if (!inst || !inst->definition || !inst->definition->has_daemon)
 		return false;
 	enum agent_state state =
-	        inst->adapter->app ? inst->evidence.status.report.state : inst->decision.state;
+	        inst->definition->app ? inst->evidence.status.report.state : inst->decision.state;
 	return agent_state_is_working(state) || state == AGENT_AWAITING_USER;
 }
 
@@ -466,7 +466,8 @@ void agent_watch_explain(const struct agent_watch *w, struct pack *out)
 
 struct box_report agent_watch_read_box(const struct agent_watch *w, const struct store *store)
 {
-	const struct adapter *a = published(w) ? adapter_of_kind(w->instance->agent.kind) : NULL;
+	const struct definition *a =
+	        published(w) ? definitions_find(w->instance->agent.kind) : NULL;
 
 	/* An agent reports that it is blocked before it draws the dialog. */
 	if (!a || w->instance->decision.state == AGENT_AWAITING_USER ||

@@ -10,7 +10,7 @@
  *   background  Another group has the foreground. The instance is kept, but not returned.
  *
  * An instance ends when its process exits, when its definition changes, or when another agent takes
- * the foreground. One without an adapter also ends when it clears its report. */
+ * the foreground. One without a definition also ends when it clears its report. */
 #pragma once
 #include "padi/sensors/agents/agent.h"
 #include "padi/sensors/agents/screen_rules.h"
@@ -36,7 +36,7 @@ void agent_watch_poll(struct agent_watch *w, struct process root, pid_t group,
 void agent_watch_free(struct agent_watch *w);
 /* NULL if there is no agent. Valid until the event loop's next turn. */
 const struct agent *agent_watch_get(const struct agent_watch *w);
-/* How that agent was started; NULL if it has no adapter. This may change until it is ready. */
+/* How that agent was started; NULL if it has no definition. This may change until it is ready. */
 const struct launch *agent_watch_launch(const struct agent_watch *w);
 enum agent_box agent_watch_box(const struct agent_watch *w, const struct store *store);
 /* The same, with the rule that says so. */

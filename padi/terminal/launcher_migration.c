@@ -18,7 +18,7 @@ bool launcher_migration_may_apply(const struct record *r)
 		return false;
 	AUTO(freep) char *line = first_command(r);
 
-	return line && !resume_hint_is_bare(line, adapter_of_kind(r->agent.kind));
+	return line && !resume_hint_is_bare(line, definitions_find(r->agent.kind));
 }
 
 /* Whether the agent has a flag that skips permission checks, which the typed line lacks. People use
@@ -55,14 +55,14 @@ void launcher_migrate(struct record *r, const char *last_line)
 {
 	struct saved_agent *a = &r->agent;
 	struct agent_process proc = { .cli = agent_command_parse(&a->argv, NULL), .argv = a->argv };
-	const struct adapter *adapter = proc.cli.adapter;
+	const struct definition *definition = proc.cli.definition;
 	AUTO(freep) char *first = first_command(r);
 
-	if (!adapter)
+	if (!definition)
 		return;
 	last_line = last_line && *last_line ? last_line : NULL;
-	bool first_is_bare = first && resume_hint_is_bare(first, adapter);
-	bool last_is_bare = !last_line || resume_hint_is_bare(last_line, adapter);
+	bool first_is_bare = first && resume_hint_is_bare(first, definition);
+	bool last_is_bare = !last_line || resume_hint_is_bare(last_line, definition);
 	bool ran_first = first && (!last_line || streq(last_line, first));
 	/* If an earlier wake has dropped the launcher, the last line is that wake's. */
 	bool was_stripped = first && !first_is_bare && streq_ptr(last_line, r->command);

@@ -64,7 +64,7 @@ static void replace_moved(struct saved_agent *a)
 	struct agent_invocation call = agent_command_parse(&a->argv, NULL);
 	struct strv argv = { 0 };
 
-	if (!call.adapter || !a->launcher.may_search_path)
+	if (!call.definition || !a->launcher.may_search_path)
 		return;
 	char *first = a->argv.items[0], *program = a->argv.items[call.program_at];
 	size_t rest = call.program_at + 1;
@@ -74,8 +74,8 @@ static void replace_moved(struct saved_agent *a)
 
 		if (was_fetched)
 			strv_add(&argv, "npx");
-		strv_add(&argv, was_fetched && call.adapter->package ? call.adapter->package
-		                                                     : call.adapter->program);
+		strv_add(&argv, was_fetched && call.definition->package ? call.definition->package
+		                                                        : call.definition->program);
 	} else if (is_gone(first)) {
 		strv_add(&argv, basename(first));
 		rest = 1;

@@ -99,10 +99,10 @@ static char *fill_hint(const char *hint, const char *resume)
 
 char *resume_refusal(const struct saved_agent *a)
 {
-	const struct adapter *adapter = a->kind ? adapter_of_kind(a->kind) : NULL;
+	const struct definition *definition = a->kind ? definitions_find(a->kind) : NULL;
 	const struct launcher *l = &a->launcher;
 
-	if (!adapter)
+	if (!definition)
 		return NULL;
 	struct agent_invocation call = agent_command_parse(&a->argv, NULL);
 
@@ -112,7 +112,7 @@ char *resume_refusal(const struct saved_agent *a)
 	AUTO(buf_free) struct buf selection = { 0 };
 
 	if (a->session_id)
-		agent_command_select(adapter, a->session_id, &selector);
+		agent_command_select(definition, a->session_id, &selector);
 	for (size_t i = 0; i < selector.count; i++)
 		buf_printf(&selection, "%s%s", i ? " " : "", selector.items[i]);
 	const char *resume = buf_str(&selection);
@@ -135,9 +135,9 @@ char *resume_refusal(const struct saved_agent *a)
 
 int resume_check_definition(const struct saved_agent *a, struct error *err)
 {
-	const struct adapter *adapter = a->session_id ? adapter_of_kind(a->kind) : NULL;
+	const struct definition *definition = a->session_id ? definitions_find(a->kind) : NULL;
 
-	if (!a->session_id || (adapter && adapter->syntax.resume &&
+	if (!a->session_id || (definition && definition->syntax.resume &&
 	                       (a->launcher.refusal || resume_is_possible(a->kind, &a->argv))))
 		return 0;
 	return FAIL(err, ERR_NOT_READY,

@@ -572,10 +572,10 @@ static void report_failed_restart(struct wake *w, struct terminal *t)
 static bool awaits_neighbour(const struct wake *w, const struct terminal *t)
 {
 	const struct saved_agent *own = &t->record.agent;
-	const struct adapter *adapter = own->kind ? adapter_of_kind(own->kind) : NULL;
+	const struct definition *definition = own->kind ? definitions_find(own->kind) : NULL;
 	const struct wake *other;
 
-	if (!adapter || !adapter->starts_alone)
+	if (!definition || !definition->starts_alone)
 		return false;
 	TAILQ_FOREACH(other, &wakes, entry) {
 		const struct terminal *theirs = other == w || other->step == QUEUED

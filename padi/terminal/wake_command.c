@@ -5,12 +5,13 @@
 
 bool wake_command_follows_report(const struct record *r)
 {
-	const struct adapter *adapter = r->agent.kind ? adapter_of_kind(r->agent.kind) : NULL;
+	const struct definition *definition =
+	        r->agent.kind ? definitions_find(r->agent.kind) : NULL;
 	struct process owner = r->program.owner;
 	bool predates_agent = owner.pid && owner.start_ticks < r->agent.process.start_ticks;
 
 	return r->program.name &&
-	       (!r->agent.kind || (adapter && !adapter->syntax.resume && !predates_agent));
+	       (!r->agent.kind || (definition && !definition->syntax.resume && !predates_agent));
 }
 
 enum wake_source wake_command_source(const struct record *r)

@@ -212,7 +212,7 @@ static void finish(struct tracker *k, const struct transcript_turns *turns)
 
 struct last_read {
 	char id[ID_SIZE];
-	const struct adapter *adapter;
+	const struct definition *definition;
 	int64_t started_at;
 	struct transcript transcript;
 };
@@ -221,7 +221,7 @@ static int read_transcript(void *context, struct error *err UNUSED)
 {
 	struct last_read *r = context;
 
-	reader_read_conversation(r->adapter, &r->transcript, r->started_at);
+	reader_read_conversation(r->definition, &r->transcript, r->started_at);
 	return 0;
 }
 
@@ -241,11 +241,11 @@ static void read_and_finish(struct tracker *k)
 	const struct followed_agent *agent = &k->state.agent;
 	struct last_read *r = xcalloc(1, sizeof *r);
 
-	*r = (struct last_read){ .adapter = adapter_of_kind(agent->kind),
+	*r = (struct last_read){ .definition = definitions_find(agent->kind),
 		                 .started_at = agent->started_at };
 	id_copy(r->id, k->id);
 	k->exit.is_reading = true;
-	if (r->adapter && agent->session_id && agent->transcript_path &&
+	if (r->definition && agent->session_id && agent->transcript_path &&
 	    transcript_select_file(&r->transcript, agent->session_id, agent->transcript_path))
 		job_queue_run(&reads, read_transcript, on_read, r);
 	else

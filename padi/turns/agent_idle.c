@@ -26,7 +26,7 @@ static int check_command(const struct tracker *k, const struct agent *a, struct 
 		return FAIL(err, ERR_NO_AGENT, "it runs one prompt and exits");
 	if (!a->argv.count || !resume_is_possible(a->kind, &a->argv))
 		return FAIL(err, ERR_NO_AGENT, "kolu does not know how to resume it");
-	if (a->adapter && !a->adapter->syntax.resume)
+	if (a->definition && !a->definition->syntax.resume)
 		return FAIL(err, ERR_NO_AGENT, "its definition has no `resume`");
 	if (!agent_has_known_box(a))
 		return FAIL(

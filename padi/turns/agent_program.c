@@ -51,7 +51,7 @@ static char *find_command(const struct agent_program *p, const struct strv *env)
 	const char *directory = resume_directory(a) ? resume_directory(a) : "/";
 	struct agent_invocation call = agent_command_parse(&a->argv, NULL);
 
-	if (!call.adapter || a->launcher.omits_program)
+	if (!call.definition || a->launcher.omits_program)
 		return NULL;
 	const char *word = a->argv.items[call.program_at];
 	char *file =
@@ -60,8 +60,9 @@ static char *find_command(const struct agent_program *p, const struct strv *env)
 	if (file && access(file, F_OK) == 0)
 		return file;
 	free(file);
-	return a->launcher.may_search_path ? executable_find(call.adapter->program, path, directory)
-	                                   : NULL;
+	return a->launcher.may_search_path
+	               ? executable_find(call.definition->program, path, directory)
+	               : NULL;
 }
 
 /* Returns whether the process runs `command` itself. */
@@ -96,8 +97,8 @@ static bool read_processes(const struct agent_program *p, const char *command,
 		process_read_strings(pid, "cmdline", PROCESS_STRINGS_MAX, &argv);
 		struct agent_invocation call = agent_command_parse(&argv, NULL);
 
-		if (!path || !call.adapter || call.program_at ||
-		    !streq_ptr(call.adapter->kind, p->saved.kind) ||
+		if (!path || !call.definition || call.program_at ||
+		    !streq_ptr(call.definition->kind, p->saved.kind) ||
 		    getpgid(pid) != getpgid(p->process.pid))
 			continue;
 		/* A script that has set its title looks native, but its interpreter is not the

@@ -17,7 +17,7 @@ struct agent_program {
 	char *default_path; /* for a process whose own PATH cannot be read; may be NULL */
 };
 
-/* The terminal must have an agent with an adapter. */
+/* The terminal must have an agent with a definition. */
 struct agent_program agent_program_of(const struct terminal *t);
 void agent_program_free(struct agent_program *p);
 

@@ -27,7 +27,7 @@ enum {
 
 static bool has_transcript(const struct agent *a)
 {
-	return a->adapter && a->adapter->transcript.path;
+	return a->definition && a->definition->transcript.path;
 }
 
 static void adopt(struct tracker *k, const struct agent *a)
@@ -43,7 +43,7 @@ static void adopt(struct tracker *k, const struct agent *a)
 			.start_offset =
 			        (int64_t)terminal_observed(k->terminal)->command.finished_offset,
 			.is_interactive =
-			        a->adapter && !agent_command_parse(&a->argv, NULL).one_shot,
+			        a->definition && !agent_command_parse(&a->argv, NULL).one_shot,
 		};
 		memset(&k->follow, 0, sizeof k->follow);
 		text_set(&k->state.death.kind, NULL);
@@ -137,8 +137,8 @@ static void close_by_state(struct tracker *k, const struct agent *a, struct rece
 	enum turn_outcome outcome = infer_outcome(k, a, turn);
 
 	turn->is_inferred = has_transcript(a);
-	if (a->adapter && turn->turn.is_output && !turn->turn.reply && outcome == OUTCOME_DONE)
-		turn->turn.reply = screen_evidence_reply(a->adapter, terminal_store(k->terminal),
+	if (a->definition && turn->turn.is_output && !turn->turn.reply && outcome == OUTCOME_DONE)
+		turn->turn.reply = screen_evidence_reply(a->definition, terminal_store(k->terminal),
 		                                         &turn->turn.is_cut);
 	turn_close(k, turn, outcome, epoch_ms_of(k->follow.idle_ms),
 	           outcome == OUTCOME_FAILED && a->reported_outcome == outcome ? a->reported_message

@@ -216,14 +216,14 @@ static void hold_keys(struct refresh *r, struct terminal *t, uint64_t inputs)
 /* Some agents, as they start, may delete a conversation that another is about to resume. */
 static bool must_queue(const struct refresh *r)
 {
-	const struct adapter *adapter = adapter_of_kind(r->kind);
+	const struct definition *definition = definitions_find(r->kind);
 	const struct refresh *other;
 	unsigned busy = 0;
 
 	TAILQ_FOREACH(other, &refreshes, entry) {
 		if (other->stage == WAITING)
 			continue;
-		if (adapter && adapter->starts_alone && streq_ptr(other->kind, r->kind))
+		if (definition && definition->starts_alone && streq_ptr(other->kind, r->kind))
 			return true;
 		busy++;
 	}

@@ -69,7 +69,8 @@ static bool has_more_commands(const char *line, const char *program)
 	       !(only_changes_directory || names_program(&text.commands[text.count - 1], program));
 }
 
-static int check_shell(const struct terminal *t, const struct adapter *adapter, struct error *err)
+static int check_shell(const struct terminal *t, const struct definition *definition,
+                       struct error *err)
 {
 	const struct record *r = terminal_record(t);
 	const struct observed *o = terminal_observed(t);
@@ -79,7 +80,7 @@ static int check_shell(const struct terminal *t, const struct adapter *adapter, 
 	    process_stat(o->group, &leader) < 0 || leader.parent != record_pid(r))
 		return FAIL(err, ERR_NO_SHELL,
 		            "it was started from a shell whose prompt kolu cannot see" BY_HAND);
-	if (o->command.line && has_more_commands(o->command.line, adapter->program))
+	if (o->command.line && has_more_commands(o->command.line, definition->program))
 		return FAIL(err, ERR_NO_SHELL,
 		            "its shell would go on to the rest of its command line" BY_HAND);
 	return 0;
@@ -161,15 +162,15 @@ static int check_terminal(const struct terminal *t, struct planning *p, struct e
 	if (terminal_record(t)->agent.launcher.refusal)
 		return FAIL(err, ERR_FORBIDDEN, "%.800s",
 		            terminal_record(t)->agent.launcher.refusal);
-	const struct adapter *adapter = adapter_of_kind(a->kind);
+	const struct definition *definition = definitions_find(a->kind);
 
-	if (!adapter)
+	if (!definition)
 		return FAIL(err, ERR_NO_AGENT, "its definition has been removed");
-	p->asks_version &= adapter->package != NULL; /* others may not know --version */
+	p->asks_version &= definition->package != NULL; /* others may not know --version */
 	p->root = terminal_record(t)->life.active.process;
 	p->group = terminal_observed(t)->group;
 	p->plan->is_respawn = p->group == p->root.pid;
-	return p->plan->is_respawn ? check_root(t, err) : check_shell(t, adapter, err);
+	return p->plan->is_respawn ? check_root(t, err) : check_shell(t, definition, err);
 }
 
 static void on_record_checked(void *context, const struct error *err)

@@ -86,7 +86,7 @@ struct turn_state {
 		int64_t started_at, start_offset;
 		int64_t turn_offset;      /* its own, as of the last update */
 		int64_t program_identity; /* see outdated.h; 0 until it has been read */
-		bool is_interactive;      /* it has an adapter, and is not a one-shot */
+		bool is_interactive;      /* it has a definition, and is not a one-shot */
 		bool is_ready;            /* it has started to read its keyboard */
 		bool has_had_turn;
 		bool has_had_submission;

@@ -10,6 +10,7 @@
 #include "padi/sensors/agents/dialog_choices.h"
 #include "padi/verbs/handlers.h"
 #include "padi/verbs/teammate_dialog.h"
+#include "proto/lib/clock.h"
 
 enum {
 	POLL_MS = 10,
@@ -33,6 +34,11 @@ struct answer_request {
 	char teammate[ID_SIZE], teammate_dialog[DIALOG_ID_SIZE];
 };
 
+static int64_t reaction_ms(void)
+{
+	return clock_env_ms("KOLU_TEST_REACTION_MS", REACTION_MS);
+}
+
 static char *describe_choices(const struct dialog *d)
 {
 	struct buf out = { 0 };
@@ -51,7 +57,7 @@ static int choose(struct answer_request *r, const struct agent *a, struct error 
 	AUTO(freep) char *choice = value_strdup(r->sender.args, "choice");
 	AUTO(freep) char *choices = describe_choices(&r->dialog);
 	const struct dialog *d = &r->dialog;
-	bool is_known = adapter_of_kind(a->kind);
+	bool is_known = definitions_find(a->kind);
 
 	r->choice = !choice                ? dialog_find_text(d)
 	            : streq(choice, "yes") ? dialog_find_yes(d)
@@ -101,17 +107,17 @@ static int press_choice(struct answer_request *r, const struct input_snapshot *s
                         struct error *err)
 {
 	const struct dialog *d = snap->agent->dialog;
-	const struct adapter *adapter = adapter_of_kind(snap->agent->kind);
+	const struct definition *definition = definitions_find(snap->agent->kind);
 	struct sender *s = &r->sender;
 	bool has_text = value_get(s->args, "text");
 
 	if (r->choice < 0)
-		return press(r, snap, adapter->keys.dismiss, 1, CLOSING);
+		return press(r, snap, definition->keys.dismiss, 1, CLOSING);
 	if (r->dialog.choices[r->choice].key)
 		return press(r, snap, r->dialog.choices[r->choice].key, 1, CLOSING);
 	int number = r->dialog.choices[r->choice].number, index = dialog_find_number(d, number);
 	int distance = index - d->selected;
-	const char *text_key = has_text ? adapter->keys.text : NULL;
+	const char *text_key = has_text ? definition->keys.text : NULL;
 	char letter = r->dialog.choices[r->choice].letter;
 	uint8_t digit = (uint8_t)(letter ? letter : '0' + number);
 	/* A digit opens the choice for text. While that choice is selected, it would be text
@@ -133,7 +139,7 @@ static int press_choice(struct answer_request *r, const struct input_snapshot *s
 		return press(r, snap, text_key ? text_key : "Enter", 1,
 		             has_text ? PASTING : CLOSING);
 	if (s->writes && snap->now_ms - s->sent[s->writes - 1].monotonic_ms <
-	                         (d->selected == r->selected ? REACTION_MS : MOVING_MS))
+	                         (d->selected == r->selected ? reaction_ms() : MOVING_MS))
 		return sender_retry_in(s, POLL_MS);
 	if (s->writes + (has_text ? 3 : 1) >= SENDER_WRITES_MAX)
 		return fail_partway(s, "the selection does not follow the arrow keys", err);
@@ -149,19 +155,20 @@ static int paste_text(struct answer_request *r, const struct input_snapshot *sna
                       struct error *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
-	const struct adapter *adapter = adapter_of_kind(snap->agent->kind);
+	const struct definition *definition = definitions_find(snap->agent->kind);
 	struct screen_head head = snap->head;
 	const struct dialog *d = snap->agent->dialog;
 	struct sender *s = &r->sender;
 	bool pasted;
 
 	/* A dialog that ignores digits would submit another choice at the Enter. It gets arrows. */
-	if (r->choice >= 0 && s->writes && d->selected >= 0 && d->selected != r->choice && d->count == r->dialog.count) {
-		if (snap->now_ms - s->sent[s->writes - 1].monotonic_ms >= REACTION_MS)
+	if (r->choice >= 0 && s->writes && d->selected >= 0 && d->selected != r->choice &&
+	    d->count == r->dialog.count) {
+		if (snap->now_ms - s->sent[s->writes - 1].monotonic_ms >= reaction_ms())
 			r->stage = CHOOSING;
 		return sender_retry_in(s, POLL_MS);
 	}
-	if (adapter && adapter->dialog_ignores_paste)
+	if (definition && definition->dialog_ignores_paste)
 		head.modes &= ~(uint32_t)SCREEN_BRACKETED_PASTE;
 	if (typing_encode_prompt(r->sender.args, &head, true, &text, &pasted, err) < 0)
 		return -1;
@@ -194,7 +201,7 @@ static int await_closing(struct answer_request *r, const struct input_snapshot *
 
 	if (!is_open || (has_reacted && since_ms >= TOGGLE_MS))
 		return reply(r, !is_open);
-	if (since_ms >= REACTION_MS)
+	if (since_ms >= reaction_ms())
 		return fail_partway(s, "the dialog has not closed", err);
 	return sender_retry_in(s, POLL_MS);
 }
@@ -313,7 +320,7 @@ static int step(struct sender *s, const struct input_snapshot *snap, struct erro
 	/* A key that the agent has yet to take may be an answer already. */
 	if (snap->now_ms - a->dialog->shown_ms < OPENING_MS ||
 	    (snap->line.typed_ms && snap->now_ms - snap->line.typed_ms < KEY_GAP_MS) ||
-	    (r->stage == ENTERING && adapter_of_kind(a->kind) && input_snapshot_awaits_echo(snap)))
+	    (r->stage == ENTERING && definitions_find(a->kind) && input_snapshot_awaits_echo(snap)))
 		return sender_retry_or_fail(s, "is still being typed in", err);
 	if (snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
 		return sender_retry_or_fail(s, "has not kept still for a moment", err);

@@ -4,7 +4,7 @@
 #include "padi/verbs/handlers.h"
 #include "proto/agents/builtin.h"
 
-static void add_sources(const struct adapter *d, struct pack *out)
+static void add_sources(const struct definition *d, struct pack *out)
 {
 	bool has_files = row_rules_have(&d->pid_file.rules, ACTION_STATE, NULL) ||
 	                 row_rules_have(&d->transcript.rules, ACTION_STATE, NULL) ||
@@ -24,7 +24,7 @@ static void add_sources(const struct adapter *d, struct pack *out)
 	pack_end(out);
 }
 
-static void add_definition(const struct adapter *d, bool with_text, struct pack *out)
+static void add_definition(const struct definition *d, bool with_text, struct pack *out)
 {
 	pack_map(out, NULL);
 	pack_str(out, "kind", d->kind);

@@ -39,7 +39,7 @@ static int press(struct sender *s, const struct input_snapshot *snap, const char
 {
 	AUTO(buf_free) struct buf keys = { 0 };
 	struct pack conditions =
-	        input_snapshot_conditions(snap, adapter_of_kind(snap->agent->kind));
+	        input_snapshot_conditions(snap, definitions_find(snap->agent->kind));
 
 	typing_encode_key(key, &snap->head, &keys);
 	s->order = ORDER_EXCLUSIVE;
@@ -58,15 +58,16 @@ static int empty_box(struct interrupt_request *r, const struct input_snapshot *s
 		return reply(r);
 	return has_cleared || s->writes == SENDER_WRITES_MAX
 	               ? sender_retry_in(s, POLL_MS)
-	               : press(s, snap, adapter_of_kind(snap->agent->kind)->keys.clear);
+	               : press(s, snap, definitions_find(snap->agent->kind)->keys.clear);
 }
 
 static int press_again(struct sender *s, const struct input_snapshot *snap, struct error *err)
 {
-	const struct adapter *adapter = adapter_of_kind(snap->agent->kind);
+	const struct definition *definition = definitions_find(snap->agent->kind);
 	int64_t since_ms =
 	        s->writes ? snap->now_ms - s->sent[s->writes - 1].monotonic_ms : INT64_MAX;
-	const char *keys = adapter ? adapter->keys.interrupt : "C-c", *second = strchr(keys, ' ');
+	const char *keys = definition ? definition->keys.interrupt : "C-c",
+	           *second = strchr(keys, ' ');
 	AUTO(freep) char *first = xstrndup(keys, strcspn(keys, " "));
 	/* The first key is enough to dismiss a dialog. */
 	bool is_second = second && s->writes % 2 &&
@@ -75,7 +76,7 @@ static int press_again(struct sender *s, const struct input_snapshot *snap, stru
 	if (since_ms < (is_second ? SECOND_PRESS_MS : REPEAT_MS))
 		return sender_retry_in(s, POLL_MS);
 	/* A second C-c may end a program that would have taken the first. */
-	if (s->writes >= (adapter ? PRESSES_MAX : 1) ||
+	if (s->writes >= (definition ? PRESSES_MAX : 1) ||
 	    snap->now_ms - s->trying_since_ms >= SENDER_RETRY_MS)
 		return FAIL(
 		        err, ERR_STILL_RUNNING,

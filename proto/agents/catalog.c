@@ -17,7 +17,7 @@ char *catalog_folder(void)
 	return home_path("XDG_CONFIG_HOME", ".config", "kolu/agents");
 }
 
-struct adapter *catalog_find(const struct catalog *catalog, const char *kind)
+struct definition *catalog_find(const struct catalog *catalog, const char *kind)
 {
 	for (size_t i = 0; catalog && i < catalog->count; i++)
 		if (streq(catalog->items[i]->kind, kind))
@@ -45,8 +45,8 @@ static char *kind_of_file(const char *path, struct strv *problems)
 }
 
 /* Gives `same` if the file has its text. */
-static struct adapter *read_file(const char *kind, const char *path, struct adapter *same,
-                                 struct strv *problems)
+static struct definition *read_file(const char *kind, const char *path, struct definition *same,
+                                    struct strv *problems)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	int rc = ini_file_read(path, &text);
@@ -61,16 +61,16 @@ static struct adapter *read_file(const char *kind, const char *path, struct adap
 	return definition_parse(kind, path, buf_bytes(&text), problems);
 }
 
-struct adapter *catalog_read_file(const char *path, struct strv *problems)
+struct definition *catalog_read_file(const char *path, struct strv *problems)
 {
 	AUTO(freep) char *kind = kind_of_file(path, problems);
 
 	return kind ? read_file(kind, path, NULL, problems) : NULL;
 }
 
-static void add(struct catalog *catalog, struct adapter *definition)
+static void add(struct catalog *catalog, struct definition *definition)
 {
-	catalog->items = xgrow(catalog->items, catalog->count, sizeof(struct adapter *));
+	catalog->items = xgrow(catalog->items, catalog->count, sizeof(struct definition *));
 	catalog->items[catalog->count++] = definition;
 }
 
@@ -81,7 +81,7 @@ static void add_file(const char *path, const struct catalog *earlier, struct cat
 
 	if (!kind)
 		return;
-	struct adapter *before = catalog_find(earlier, kind), *twin = catalog_find(out, kind);
+	struct definition *before = catalog_find(earlier, kind), *twin = catalog_find(out, kind);
 
 	if (strcasecmp(suffix, SUFFIX) != 0) {
 		ini_add_problem(&out->problems, path, 0, "not read: its name must be %s" SUFFIX,
@@ -90,7 +90,7 @@ static void add_file(const char *path, const struct catalog *earlier, struct cat
 		ini_add_problem(&out->problems, path, 0, "not read: %s defines %s already",
 		                basename(twin->file), kind);
 	} else {
-		struct adapter *now = read_file(kind, path, before, &out->problems);
+		struct definition *now = read_file(kind, path, before, &out->problems);
 
 		if (now || (before && before->file))
 			add(out, now ? now : before);
@@ -134,7 +134,7 @@ void catalog_read(const char *folder, const struct catalog *earlier, struct cata
 	if (folder)
 		add_folder(folder, earlier, out);
 	for (const struct builtin_definition *b = builtin_definitions; b->kind; b++) {
-		struct adapter *definition = catalog_find(earlier, b->kind);
+		struct definition *definition = catalog_find(earlier, b->kind);
 
 		if (catalog_find(out, b->kind))
 			continue;

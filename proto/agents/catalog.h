@@ -9,7 +9,7 @@ enum { CATALOG_FILES_MAX = 100 };
 
 /* Zero-initialised is empty. */
 struct catalog {
-	struct adapter **items; /* the user's first, as the first to know a program gets it */
+	struct definition **items; /* the user's first, as the first to know a program gets it */
 	size_t count;
 	struct strv problems; /* each "PATH:LINE: message", safe to print */
 };
@@ -23,7 +23,7 @@ void catalog_read(const char *folder, const struct catalog *earlier, struct cata
 /* Frees the definitions too, so they must not be shared. */
 void catalog_free(struct catalog *catalog);
 /* NULL if there is none. */
-struct adapter *catalog_find(const struct catalog *catalog, const char *kind);
+struct definition *catalog_find(const struct catalog *catalog, const char *kind);
 
 /* Read one file, whose name gives the kind. Fails as definition_parse does. */
-struct adapter *catalog_read_file(const char *path, struct strv *problems);
+struct definition *catalog_read_file(const char *path, struct strv *problems);

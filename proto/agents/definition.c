@@ -16,7 +16,7 @@ enum pass { PASS_SETTINGS = 1, PASS_RULES = 2, PASS_ALL = 3 };
 enum { KEYS_MAX = 80 };
 
 struct definition_parser {
-	struct adapter *out;
+	struct definition *out;
 	struct strv *problems;
 	const char *path; /* for messages */
 	enum pass pass;
@@ -222,7 +222,7 @@ static bool names_conversation(const struct file_rules *pid_file)
 
 static void check_files(const struct definition_parser *p)
 {
-	const struct adapter *d = p->out;
+	const struct definition *d = p->out;
 	const struct file_rules *pid_file = &d->pid_file, *transcript = &d->transcript;
 	int pid_line = line_of(p, "pid_file", "path"), line = line_of(p, "transcript", "path");
 	bool has_pid_id = names_conversation(pid_file);
@@ -289,7 +289,7 @@ static void check_command(const struct definition_parser *p)
 
 static void check_states(const struct definition_parser *p)
 {
-	const struct adapter *d = p->out;
+	const struct definition *d = p->out;
 	int working_line = MAX(line_of(p, "screen", "working"), line_of(p, "title", "working"));
 
 	if (working_line && !d->app && !pattern_rules_have(&d->screen, RULE_WAITING) &&
@@ -304,7 +304,7 @@ static void check_states(const struct definition_parser *p)
 }
 
 /* The flag that resumes need not be listed again. Nor need the variables in paths. */
-static void add_implied_words(struct adapter *d)
+static void add_implied_words(struct definition *d)
 {
 	struct cli_syntax *s = &d->syntax;
 	const char *paths[] = { d->home, d->pid_file.path, d->transcript.path };
@@ -339,7 +339,7 @@ bool pattern_rules_have(const struct pattern_rules *rules, enum rule_meaning mea
 	return false;
 }
 
-static void complete(struct adapter *d)
+static void complete(struct definition *d)
 {
 	add_implied_words(d);
 	d->keys.interrupt = d->keys.interrupt ? d->keys.interrupt : xstrdup("Escape");
@@ -352,12 +352,12 @@ static void complete(struct adapter *d)
 	                   pattern_rules_have(&d->screen, RULE_WAITING);
 }
 
-struct adapter *definition_parse(const char *kind, const char *path, struct bytes text,
-                                 struct strv *problems)
+struct definition *definition_parse(const char *kind, const char *path, struct bytes text,
+                                    struct strv *problems)
 {
 	AUTO(freep) char *builtin_path = xasprintf("built-in %s.ini", kind);
 	AUTO(strv_free) struct strv found = { 0 };
-	struct adapter *d = xcalloc(1, sizeof *d);
+	struct definition *d = xcalloc(1, sizeof *d);
 	struct definition_parser p = {
 		.out = d, .problems = &found, .path = path ? path : builtin_path, .pass = PASS_ALL
 	};
@@ -386,9 +386,9 @@ struct adapter *definition_parse(const char *kind, const char *path, struct byte
 	return d;
 }
 
-void definition_freep(struct adapter **definition)
+void definition_freep(struct definition **definition)
 {
-	struct adapter *d = *definition;
+	struct definition *d = *definition;
 
 	if (!d)
 		return;

@@ -79,7 +79,7 @@ struct file_rules {
 /* The compiled-in code that an agent needs for what its rules cannot say. */
 #define DEFINITION_READERS "claude-code codex gemini opencode"
 
-struct adapter {
+struct definition {
 	char *kind;
 	char *file; /* NULL if it is built in */
 	char *text; /* of that file */
@@ -118,9 +118,9 @@ struct adapter {
 
 /* path is the user's file, or NULL for a definition that is built in. Returns NULL if the text has
  * a mistake, and then appends "PATH:LINE: message" for each to *problems. */
-struct adapter *definition_parse(const char *kind, const char *path, struct bytes text,
-                                 struct strv *problems);
+struct definition *definition_parse(const char *kind, const char *path, struct bytes text,
+                                    struct strv *problems);
 /* For AUTO. Harmless on NULL. */
-void definition_freep(struct adapter **definition);
+void definition_freep(struct definition **definition);
 
 bool pattern_rules_have(const struct pattern_rules *rules, enum rule_meaning meaning);

@@ -10,7 +10,7 @@
 #define SHELLS "sh bash dash zsh fish ksh mksh tcsh csh"
 #define KEY(section, name, type, field, ...)                                                       \
 	{                                                                                          \
-		section, name, KEY_TYPE_##type, .offset = offsetof(struct adapter, field),         \
+		section, name, KEY_TYPE_##type, .offset = offsetof(struct definition, field),      \
 		                                __VA_ARGS__                                        \
 	}
 
@@ -98,7 +98,7 @@ const struct definition_key definition_keys[] = {
 };
 /* clang-format on */
 
-static void *field_of(const struct definition_key *key, struct adapter *definition)
+static void *field_of(const struct definition_key *key, struct definition *definition)
 {
 	return (char *)definition + key->offset;
 }
@@ -281,7 +281,7 @@ static bool set_json_path(const char *text, struct json_path *field, struct buf 
 }
 
 bool definition_key_set(const struct definition_key *key, const char *value, bool adds,
-                        const char *rule_name, struct adapter *out, struct buf *why)
+                        const char *rule_name, struct definition *out, struct buf *why)
 {
 	void *field = field_of(key, out);
 
@@ -303,7 +303,7 @@ bool definition_key_set(const struct definition_key *key, const char *value, boo
 	return !expected;
 }
 
-void definition_key_free(const struct definition_key *key, struct adapter *from)
+void definition_key_free(const struct definition_key *key, struct definition *from)
 {
 	void *field = field_of(key, from);
 

@@ -39,8 +39,8 @@ extern const struct definition_key definition_keys[];
 /* Store a value, or add it to a list or to the rules. rule_name is kept with a pattern. On failure
  * the reason is appended to *why. */
 bool definition_key_set(const struct definition_key *key, const char *value, bool adds,
-                        const char *rule_name, struct adapter *out, struct buf *why);
+                        const char *rule_name, struct definition *out, struct buf *why);
 /* Free the key's field. */
-void definition_key_free(const struct definition_key *key, struct adapter *from);
+void definition_key_free(const struct definition_key *key, struct definition *from);
 /* Add a word to such a list as those of struct cli_syntax, unless it is there. */
 void definition_add_word(char **list, const char *word);

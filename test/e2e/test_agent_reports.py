@@ -1,4 +1,4 @@
-"""Programs that have no adapter, and report by OSC 7501."""
+"""Programs that have no definition, and report by OSC 7501."""
 import base64
 
 import pytest

@@ -21,7 +21,7 @@ from watching import StubAgent
 
 STORM_ASKS = int(os.environ.get("KOLU_TEST_ASKS", 200))
 
-# An agent with no adapter, and so no transcript. It takes lines that start with a slash for commands.
+# An agent with no definition, and so no transcript. It takes lines that start with a slash for commands.
 REPORTER = r"""
 def report(state):
     print(f"\x1b]7501;state={state}:app=tiny\a", end="", flush=True)

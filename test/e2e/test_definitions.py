@@ -152,6 +152,7 @@ def test_a_screen_that_no_rule_matches_is_unknown_and_gets_no_prompt(kolu, chat)
 
 
 def test_keys_reach_a_first_screen_that_no_rule_knows(kolu, chat):
+    kolu.env["KOLU_TEST_UNKNOWN_SCREEN_MS"] = "300"
     chat.define(MANUAL[0].replace("waiting = ^> ", "waiting = ^never "))
     terminal = kolu.create("--", "chat")
     kolu("send", terminal, "typed")

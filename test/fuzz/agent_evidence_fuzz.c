@@ -25,7 +25,7 @@ static void as_command(const char *line, const char *kind)
 	AUTO(strv_free) struct strv argv = { 0 }, once = { 0 }, twice = { 0 };
 
 	agent_command_matches(line);
-	strv_add(&argv, adapter_of_kind(kind)->program);
+	strv_add(&argv, definitions_find(kind)->program);
 	for (size_t len; *line; line += len + (line[len] != 0)) {
 		len = strcspn(line, " ");
 		strv_take(&argv, xstrndup(line, len));
@@ -36,7 +36,7 @@ static void as_command(const char *line, const char *kind)
 	RIG_CHECK(twice.count <= once.count);
 }
 
-static void as_dialog(const struct adapter *a, const struct viewport *view)
+static void as_dialog(const struct definition *a, const struct viewport *view)
 {
 	struct dialog dialog;
 
@@ -49,7 +49,7 @@ static void as_dialog(const struct adapter *a, const struct viewport *view)
 	RIG_CHECK(yes < 0 || yes != dialog_find_no(&dialog));
 }
 
-static void as_screen(struct bytes output, const struct adapter *a)
+static void as_screen(struct bytes output, const struct definition *a)
 {
 	AUTO(rig_freep) struct rig *rig = rig_new(24, 6);
 	AUTO(viewport_free) struct viewport view = { 0 };
@@ -74,6 +74,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	as_reports(text);
 	as_command(line, kind);
-	as_screen(text, adapter_of_kind(kind));
+	as_screen(text, definitions_find(kind));
 	return 0;
 }

@@ -1,6 +1,6 @@
 /* Any bytes as each agent's transcript. Read in pieces, they must give what they give whole.
  *
- * Chance would seldom make a row that an adapter knows, so a byte from 0x80 to 0x8f at the start
+ * Chance would seldom make a row that a rule knows, so a byte from 0x80 to 0x8f at the start
  * of a line stands for the head of one. */
 #include <sqlite3.h>
 #include <stdio.h>
@@ -80,15 +80,16 @@ static struct transcript_facts finish(struct agent_files *af)
 	return f;
 }
 
-static void begin(const struct adapter *a, struct agent_files *af)
+static void begin(const struct definition *a, struct agent_files *af)
 {
 	*af = (struct agent_files){ .inotify_fd = -1,
-		                    .proc = { .cli.adapter = a, .directory = xstrdup("/") } };
+		                    .proc = { .cli.definition = a, .directory = xstrdup("/") } };
 	strv_add(&af->proc.env, "HOME=/dev/null");
 	transcript_select(&af->transcript, "id");
 }
 
-static struct transcript_facts read_file(const struct adapter *a, struct bytes text, size_t piece)
+static struct transcript_facts read_file(const struct definition *a, struct bytes text,
+                                         size_t piece)
 {
 	AUTO(closep) int fd = memfd_create("transcript", MFD_CLOEXEC);
 	struct agent_files af;
@@ -130,7 +131,7 @@ static void read_database(struct bytes text)
 	sqlite3_finalize(insert);
 	sqlite3_exec(db, "COMMIT", NULL, NULL, NULL);
 	sqlite3_close(db);
-	begin(adapter_of_kind("opencode"), &af);
+	begin(definitions_find("opencode"), &af);
 	env_set(&af.proc.env, "OPENCODE_DB", path);
 	reader_read_files(&af);
 	unlink(path);
@@ -148,7 +149,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		read_database(buf_bytes(&text));
 		return 0;
 	}
-	const struct adapter *a = definitions_get()->items[data[0] % definitions_get()->count];
+	const struct definition *a = definitions_get()->items[data[0] % definitions_get()->count];
 
 	if (streq_ptr(a->reader, "opencode"))
 		return 0;

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 	"{\"t\":1.5,\"a\":\"x\",\"n\":3,\"l\":[{\"text\":\"é\",\"a\":\"{\\\"cmd\\\":\\\"x\\\"}\"}" \
 	",7,[]]}\n"
 
-static void apply_to_screen(const struct adapter *d)
+static void apply_to_screen(const struct definition *d)
 {
 	static struct viewport view;
 	struct state_report title = { 0 }, controls = { 0 };
@@ -39,7 +39,7 @@ static void apply_to_screen(const struct adapter *d)
 	RIG_CHECK(dialog.selected < dialog.count && dialog_find_yes(&dialog) < dialog.count);
 }
 
-static void apply_to_files(const struct adapter *d)
+static void apply_to_files(const struct definition *d)
 {
 	static int fd = -1;
 	AUTO(transcript_free) struct transcript t = { 0 };
@@ -73,7 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(strv_free) struct strv problems = { 0 };
 	AUTO(definition_freep)
-	struct adapter *d =
+	struct definition *d =
 	        definition_parse("chat", "chat.ini", (struct bytes){ data, size }, &problems);
 
 	RIG_CHECK(!d == (problems.count > 0) && problems.count <= INI_PROBLEMS_MAX + 1);

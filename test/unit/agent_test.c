@@ -230,7 +230,7 @@ TEST(a_box_is_told_from_its_placeholder_and_from_menus)
 
 		rig_type(rig, CASES[i].output);
 		assert_int_equal(viewport_open(rig_image(rig), &view), 0);
-		if (screen_rules_read_box(adapter_of_kind(CASES[i].kind), &view).box !=
+		if (screen_rules_read_box(definitions_find(CASES[i].kind), &view).box !=
 		    CASES[i].box)
 			fail_msg("case %zu:\n%s", i, rig_screen(rig));
 	}

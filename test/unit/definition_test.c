@@ -11,10 +11,10 @@
 #define HEAD "[agent]\nprogram = chat\n"
 #define LOG HEAD "[transcript]\npath = ~/{id}\ntime = t\nprompt = p\nturn = done\n"
 
-static struct adapter *parse(const char *text)
+static struct definition *parse(const char *text)
 {
 	AUTO(strv_free) struct strv problems = { 0 };
-	struct adapter *d = definition_parse("chat", "chat.ini", bytes_of(text), &problems);
+	struct definition *d = definition_parse("chat", "chat.ini", bytes_of(text), &problems);
 
 	if (!d)
 		fail_msg("%s", problems.items[0]);
@@ -127,8 +127,8 @@ TEST(each_mistake_is_named_with_its_line)
 TEST(an_extension_replaces_settings_adds_to_lists_and_has_its_rules_first)
 {
 	AUTO(definition_freep)
-	struct adapter *d = parse("[command]\nvalued += --novel\n[title]\nwaiting = ^✦ idle\n"
-	                          "[agent]\nextends = gemini\nprogram = fork\n");
+	struct definition *d = parse("[command]\nvalued += --novel\n[title]\nwaiting = ^✦ idle\n"
+	                             "[agent]\nextends = gemini\nprogram = fork\n");
 	struct state_report own = { 0 }, inherited = { 0 };
 
 	assert_string_equal(d->program, "fork");
@@ -154,7 +154,7 @@ static struct viewport draw(const char *output)
 static struct state_report read_screen(const char *rules, const char *output)
 {
 	AUTO(freep) char *text = xasprintf(HEAD "app = chat\n[screen]\n%s", rules);
-	AUTO(definition_freep) struct adapter *d = parse(text);
+	AUTO(definition_freep) struct definition *d = parse(text);
 	AUTO(viewport_free) struct viewport view = draw(output);
 	struct state_report report = { 0 };
 
@@ -200,7 +200,8 @@ TEST(a_pattern_that_takes_too_long_gives_no_state_and_lets_no_later_rule_give_on
 
 TEST(many_quick_matches_use_up_the_time_too)
 {
-	AUTO(definition_freep) struct adapter *d = parse(HEAD "[screen]\nreply = (?<reply>\\S)\n");
+	AUTO(definition_freep)
+	struct definition *d = parse(HEAD "[screen]\nreply = (?<reply>\\S)\n");
 	struct viewport view = { .cols = 1000, .rows = 500 };
 	AUTO(freep) struct viewport_cell *cells = view.cells = xcalloc(500000, sizeof *cells);
 	bool is_cut = false;
@@ -214,7 +215,7 @@ TEST(many_quick_matches_use_up_the_time_too)
 TEST(choices_are_the_last_run_of_matches_and_a_rule_outranks_the_usual_words)
 {
 	AUTO(definition_freep)
-	struct adapter *d =
+	struct definition *d =
 	        parse(HEAD "[dialog]\nyes = ^Yes, go\ntext = ^Other\n"
 	                   "choice = ^(?<number>\\d) \\((?:(?<selected>x)| )\\) (?<label>.+)\n");
 	AUTO(viewport_free)
@@ -236,8 +237,8 @@ TEST(a_rule_may_put_the_top_of_a_dialog_above_a_line)
 {
 	static const char SCREEN[] =
 	        "Earlier\r\n────\r\n rm x\r\n────\r\n Go on?\r\n❯ 1. Yes\r\n  2. No";
-	AUTO(definition_freep) struct adapter *plain = parse(HEAD);
-	AUTO(definition_freep) struct adapter *d = parse(HEAD "[dialog]\ntop = ^─.*\\n.*\\n─\n");
+	AUTO(definition_freep) struct definition *plain = parse(HEAD);
+	AUTO(definition_freep) struct definition *d = parse(HEAD "[dialog]\ntop = ^─.*\\n.*\\n─\n");
 	AUTO(viewport_free) struct viewport view = draw(SCREEN);
 	struct dialog dialog;
 

@@ -3,7 +3,7 @@
 #include "clients/common/output.h"
 #include "proto/agents/catalog.h"
 
-static void note_hidden(const struct invocation *in, const struct adapter *definition)
+static void note_hidden(const struct invocation *in, const struct definition *definition)
 {
 	AUTO(catalog_free) struct catalog builtin = { 0 };
 
@@ -21,7 +21,7 @@ static void note_hidden(const struct invocation *in, const struct adapter *defin
 static int check(const struct invocation *in, const char *path)
 {
 	AUTO(strv_free) struct strv problems = { 0 };
-	AUTO(definition_freep) struct adapter *definition = catalog_read_file(path, &problems);
+	AUTO(definition_freep) struct definition *definition = catalog_read_file(path, &problems);
 
 	if (flag_value(in, "json")) {
 		AUTO(pack_free) struct pack out = { 0 };

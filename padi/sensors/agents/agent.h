@@ -13,7 +13,8 @@
  *                       is blocked, dialog_tracker adds its dialog.
  *
  * Each known agent has a definition (proto/agents/), whose rules steps 1 to 3 apply.
- * A program that has no adapter is an agent too if it sends OSC 7501 reports; it skips step 3. */
+ * A program that has no definition is an agent too if it sends OSC 7501 reports; it skips step 3.
+ */
 #pragma once
 #include "padi/sensors/agents/transcript_turn.h"
 #include "proto/agents/definition.h"
@@ -34,7 +35,7 @@ enum agent_box { AGENT_BOX_UNKNOWN, AGENT_BOX_EMPTY, AGENT_BOX_DRAFT };
 
 /* Any of the strings but kind and source may be NULL. */
 struct agent {
-	const struct adapter *adapter; /* NULL for a program that only sends reports */
+	const struct definition *definition; /* NULL for a program that only sends reports */
 	char *kind;
 	enum agent_state state;
 	const char *source; /* which evidence gave the state */
@@ -63,8 +64,8 @@ struct agent {
 
 	struct process process;
 	int64_t started_at;
-	/* How to launch it again. argv is empty for a program that has no adapter. env has only the
-	 * variables that say where its settings and conversations are. */
+	/* How to launch it again. argv is empty for a program that has no definition. env has only
+	 * the variables that say where its settings and conversations are. */
 	struct strv argv, env;
 	char *start_directory; /* of its process, when that was first seen */
 	char *directory;       /* where it works now */
@@ -81,7 +82,7 @@ static inline enum phase agent_phase(const struct agent *a)
 
 static inline bool agent_has_known_box(const struct agent *a)
 {
-	return a && a->adapter && a->adapter->box.count;
+	return a && a->definition && a->definition->box.count;
 }
 
 static inline bool agent_state_is_working(enum agent_state state)

@@ -60,7 +60,7 @@ size_t agent_command_program_at(const struct strv *argv)
 }
 
 /* Claude Code's installer names the program file after its version: claude/versions/2.1.0. */
-static bool is_version_of(const struct adapter *a, const char *word)
+static bool is_version_of(const struct definition *a, const char *word)
 {
 	AUTO(freep) char *folder = xasprintf("/%s/versions/", a->program);
 	const char *found = strstr(word, folder), *version = found ? found + strlen(folder) : "";
@@ -68,7 +68,7 @@ static bool is_version_of(const struct adapter *a, const char *word)
 	return *version && !version[strspn(version, "0123456789.")];
 }
 
-static bool is_program_of(const struct adapter *a, const char *word, bool interpreted)
+static bool is_program_of(const struct definition *a, const char *word, bool interpreted)
 {
 	const char *package = interpreted && a->package ? strstr(word, a->package) : NULL;
 	char name[NAME_SIZE];
@@ -142,7 +142,7 @@ struct cli_parse {
 static size_t parse_flag(char *const *words, struct cli_parse *p)
 {
 	struct agent_invocation *cli = &p->cli;
-	const struct cli_syntax *s = &cli->adapter->syntax;
+	const struct cli_syntax *s = &cli->definition->syntax;
 	const char *attached = strchr(*words, '=');
 	AUTO(freep) char *flag = xstrndup(*words, strcspn(*words, "="));
 
@@ -178,17 +178,17 @@ static size_t parse_flag(char *const *words, struct cli_parse *p)
 	cli->one_shot |= word_in(flag, s->one_shots);
 	if (word_in(flag, s->utilities) ||
 	    (!is_known && word_in(flag, "-h --help -v -V --version")))
-		cli->adapter = NULL;
+		cli->definition = NULL;
 	return 1 + values;
 }
 
 static void parse_arguments(char *const *words, struct cli_parse *p)
 {
 	struct agent_invocation *cli = &p->cli;
-	const struct cli_syntax *s = &cli->adapter->syntax;
+	const struct cli_syntax *s = &cli->definition->syntax;
 	const char *subcommand = NULL;
 
-	while (cli->adapter && *words && !streq(*words, "--")) {
+	while (cli->definition && *words && !streq(*words, "--")) {
 		if (is_flag(*words)) {
 			words += parse_flag(words, p);
 			continue;
@@ -202,7 +202,7 @@ static void parse_arguments(char *const *words, struct cli_parse *p)
 			subcommand = *words;
 			cli->one_shot |= word_in(*words, s->one_shots);
 			if (word_in(*words, s->utilities))
-				cli->adapter = NULL;
+				cli->definition = NULL;
 		}
 		words++;
 	}
@@ -221,11 +221,11 @@ static struct agent_invocation parse(const struct strv *argv, const char *kind,
 	if (!argv->count)
 		return p.cli;
 	p.cli.program_at = agent_command_program_at(argv);
-	for (size_t i = 0; i < all->count && !p.cli.adapter; i++)
+	for (size_t i = 0; i < all->count && !p.cli.definition; i++)
 		if ((!kind || streq(kind, all->items[i]->kind)) &&
 		    is_program_of(all->items[i], argv->items[p.cli.program_at], p.cli.program_at))
-			p.cli.adapter = all->items[i];
-	if (p.cli.adapter)
+			p.cli.definition = all->items[i];
+	if (p.cli.definition)
 		parse_arguments(argv->items + p.cli.program_at + 1, &p);
 	if (kept)
 		strv_add_all(kept, *p.cli.unsafe_flag ? p.with_unknown.items : p.kept.items);
@@ -257,7 +257,7 @@ bool agent_command_matches(const char *line)
 			free(word);
 		}
 		struct agent_invocation cli = agent_command_parse(&argv, NULL);
-		if (cli.adapter && !cli.one_shot && !piped)
+		if (cli.definition && !cli.one_shot && !piped)
 			return true;
 		piped = line[0] == '|' && line[1] != '|';
 		line += line[0] == '|' && line[1] == '|';
@@ -286,9 +286,10 @@ static void repeat_fork(const struct cli_syntax *s, char *const *words, struct s
 	}
 }
 
-void agent_command_select(const struct adapter *adapter, const char *session_id, struct strv *out)
+void agent_command_select(const struct definition *definition, const char *session_id,
+                          struct strv *out)
 {
-	AUTO(freep) char *words = xstrdup(adapter->syntax.resume);
+	AUTO(freep) char *words = xstrdup(definition->syntax.resume);
 
 	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
 		const char *mark = strstr(word, "{id}");
@@ -305,14 +306,14 @@ bool agent_command_resume(const char *kind, const struct strv *argv, const char 
 	AUTO(strv_free) struct strv flags = { 0 };
 	struct agent_invocation cli = parse(argv, kind, session_id, &flags);
 
-	if (!cli.adapter || cli.one_shot)
+	if (!cli.definition || cli.one_shot)
 		return false;
 	for (size_t i = 0; i <= cli.program_at; i++)
 		strv_add(out, argv->items[i]);
 	if (session_id)
-		agent_command_select(cli.adapter, session_id, out);
+		agent_command_select(cli.definition, session_id, out);
 	else
-		repeat_fork(&cli.adapter->syntax, argv->items, out);
+		repeat_fork(&cli.definition->syntax, argv->items, out);
 	strv_add_all(out, flags.items);
 	return true;
 }
@@ -357,9 +358,9 @@ char *agent_command_directory(const struct strv *argv, const char *from)
 {
 	struct agent_invocation cli = agent_command_parse(argv, NULL);
 
-	for (size_t i = cli.program_at + 1; cli.adapter && i < argv->count; i++) {
-		int at = find_value(&cli.adapter->syntax, argv->items, i,
-		                    cli.adapter->syntax.directory);
+	for (size_t i = cli.program_at + 1; cli.definition && i < argv->count; i++) {
+		int at = find_value(&cli.definition->syntax, argv->items, i,
+		                    cli.definition->syntax.directory);
 
 		if (at >= 0) {
 			char *named = xstrdup(argv->items[i] + at);
@@ -377,9 +378,9 @@ void agent_command_relocate(struct strv *argv, const char *from, const char *to)
 	AUTO(freep) char *named = agent_command_directory(argv, from);
 	char **words = argv->items;
 
-	if (!cli.adapter || *from != '/')
+	if (!cli.definition || *from != '/')
 		return;
-	const struct cli_syntax *s = &cli.adapter->syntax;
+	const struct cli_syntax *s = &cli.definition->syntax;
 	for (size_t i = 0; i <= cli.program_at; i++)
 		if (*words[i] == '.' || (!i && strchr(words[i], '/')))
 			make_absolute(&words[i], 0, from, false);

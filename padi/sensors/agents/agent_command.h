@@ -5,8 +5,8 @@
 
 /* A parsed command line. */
 struct agent_invocation {
-	const struct adapter *adapter; /* NULL if it starts no agent */
-	size_t program_at;             /* as agent_command_program_at gives it */
+	const struct definition *definition; /* NULL if it starts no agent */
+	size_t program_at;                   /* as agent_command_program_at gives it */
 	bool one_shot;
 	bool resumes;                 /* it has a selector flag, with or without a value */
 	char conversation[NAME_SIZE]; /* the id that it gives to a selector */
@@ -26,7 +26,7 @@ size_t agent_command_program_at(const struct strv *argv);
 bool agent_command_is_interpreter(const char *word);
 /* Whether a flag, or a flag's value, lets an agent act without asking. */
 bool agent_command_is_permission(const char *word);
-/* Whether a shell command line starts an agent that has an adapter and will read the keyboard. */
+/* Whether a shell command line starts an agent that has a definition and will read the keyboard. */
 bool agent_command_matches(const char *line);
 /* Fill the empty *out with the command that resumes a conversation, or starts a new one if
  * session_id is NULL. It has argv's flags, but not its prompt or its choice of conversation.
@@ -34,7 +34,8 @@ bool agent_command_matches(const char *line);
 bool agent_command_resume(const char *kind, const struct strv *argv, const char *session_id,
                           struct strv *out);
 /* Append the words that name a conversation, such as `--resume ID`; none if there is no way to. */
-void agent_command_select(const struct adapter *adapter, const char *session_id, struct strv *out);
+void agent_command_select(const struct definition *definition, const char *session_id,
+                          struct strv *out);
 /* The directory that a flag such as -C names, if argv ran in `from`, or NULL. The caller frees. */
 char *agent_command_directory(const struct strv *argv, const char *from);
 /* Rewrite argv, which was run in the directory `from`, to be run in `to`. Its relative paths become

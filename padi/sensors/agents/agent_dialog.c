@@ -17,13 +17,13 @@ bool agent_dialog_is_delayed(struct agent_instance *inst, const struct store *st
 	const struct screen_evidence *e = &inst->evidence;
 	int64_t now_ms = clock_now_ms();
 
-	if (!inst->adapter || inst->agent.state == AGENT_AWAITING_USER ||
+	if (!inst->definition || inst->agent.state == AGENT_AWAITING_USER ||
 	    inst->decision.state != AGENT_AWAITING_USER ||
 	    (e->status.report.state != AGENT_AWAITING_USER &&
 	     e->title_report.state != AGENT_AWAITING_USER))
 		return false;
 	if (now_ms - store->line.typed_ms < clock_env_ms("KOLU_TEST_LATE_DIALOG_MS", TYPING_MS) &&
-	    screen_evidence_box(inst->adapter, store).box != AGENT_BOX_UNKNOWN)
+	    screen_evidence_box(inst->definition, store).box != AGENT_BOX_UNKNOWN)
 		inst->dialog_delayed_ms = now_ms;
 	return now_ms - inst->dialog_delayed_ms < DIALOG_GUARD_MS;
 }
@@ -70,7 +70,7 @@ bool agent_dialog_awaits_drawing(struct agent_instance *inst, const struct viewp
 	        (e->status.report.state == AGENT_AWAITING_USER ||
 	         e->title_report.state == AGENT_AWAITING_USER || e->controls.implies_turn);
 	struct dialog drawn;
-	bool is_drawn = view->cells && dialog_read(inst->adapter, view, &drawn) && !lacks_call;
+	bool is_drawn = view->cells && dialog_read(inst->definition, view, &drawn) && !lacks_call;
 	bool is_going = view->cells && is_closing(inst, &drawn, store);
 
 	if (!view->cells || (is_drawn && !is_going)) {
@@ -92,7 +92,7 @@ void agent_dialog_publish(struct agent_instance *inst, const struct viewport *vi
 {
 	const struct screen_evidence *e = &inst->evidence;
 	const struct dialog_evidence evidence = {
-		.adapter = inst->adapter,
+		.definition = inst->definition,
 		.process = inst->agent.process,
 		.signal = find_signal(inst),
 		.question = inst->decision.question,

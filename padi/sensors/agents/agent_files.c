@@ -44,7 +44,7 @@ static char *reachable_path(const struct agent_process *proc, const char *path)
 char *agent_files_home(const struct agent_files *af)
 {
 	AUTO(freep)
-	char *home = agent_path_home(af->proc.cli.adapter, &af->proc.env, af->proc.directory);
+	char *home = agent_path_home(af->proc.cli.definition, &af->proc.env, af->proc.directory);
 
 	return reachable_path(&af->proc, home);
 }
@@ -52,7 +52,7 @@ char *agent_files_home(const struct agent_files *af)
 struct agent_path agent_files_path(const struct agent_files *af, const char *alternatives)
 {
 	AUTO(freep)
-	char *home = agent_path_home(af->proc.cli.adapter, &af->proc.env, af->proc.directory);
+	char *home = agent_path_home(af->proc.cli.definition, &af->proc.env, af->proc.directory);
 	struct agent_path path = agent_path_choose(alternatives, &af->proc.env, home);
 	AUTO(freep) char *folder = path.folder;
 

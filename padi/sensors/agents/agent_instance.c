@@ -26,7 +26,7 @@ static TAILQ_HEAD(, agent_instance) instances = TAILQ_HEAD_INITIALIZER(instances
 
 static bool is_unmatched(const struct agent_instance *inst)
 {
-	return inst->watch && inst->adapter->needs_pairing &&
+	return inst->watch && inst->definition->needs_pairing &&
 	       transcript_pairing_is_unmatched(&inst->files->facts, inst->turn);
 }
 
@@ -53,7 +53,8 @@ static struct switch_window get_switch_window(const struct agent_instance *inst)
 static void note_action(struct agent_instance *inst, int64_t acted_ms)
 {
 	inst->action.acted_ms = acted_ms;
-	inst->action.seen_ms = inst->adapter && inst->adapter->needs_pairing ? clock_now_ms() : 0;
+	inst->action.seen_ms =
+	        inst->definition && inst->definition->needs_pairing ? clock_now_ms() : 0;
 	inst->action.is_start = false;
 }
 
@@ -67,14 +68,14 @@ static struct pairing_input get_pairing_input(void *context)
 		.turn = inst->turn,
 		.window = get_switch_window(inst),
 		.no_turn_yet = inst->saw_start && !inst->evidence.turn_offset &&
-		               !inst->adapter->needs_polling,
+		               !inst->definition->needs_polling,
 	};
 
 	TEXT_SET_LINE(out.title, inst->evidence.title);
 	buf_add(&out.screen, buf_bytes(&inst->screen_text).ptr, inst->screen_text.len);
 	TAILQ_FOREACH(other, &instances, entry) {
-		if (other == inst || !other->adapter ||
-		    !streq(other->adapter->kind, inst->adapter->kind))
+		if (other == inst || !other->definition ||
+		    !streq(other->definition->kind, inst->definition->kind))
 			continue;
 		if (*other->files->facts.id)
 			strv_add(&out.taken, other->files->facts.id);
@@ -107,13 +108,13 @@ struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t grou
 	struct agent_instance *inst = xcalloc(1, sizeof *inst);
 
 	*inst = (struct agent_instance){
-		.adapter = proc->cli.adapter,
+		.definition = proc->cli.definition,
 		.group = group,
 		.started_at = proc->started_at,
 		.found_ms = clock_now_ms(),
 		.saw_start = saw_start,
-		.evidence.adapter = proc->cli.adapter,
-		.agent = { .adapter = proc->cli.adapter,
+		.evidence.definition = proc->cli.definition,
+		.agent = { .definition = proc->cli.definition,
 		           .process = proc->outer,
 		           .started_at = proc->started_at,
 		           .argv = strv_copy(&proc->argv) },
@@ -126,7 +127,7 @@ struct agent_instance *agent_instance_new(struct agent_process *proc, pid_t grou
 	}
 	output_start_copy(&inst->evidence.start, start);
 	TAILQ_INSERT_TAIL(&instances, inst, entry);
-	if (inst->adapter)
+	if (inst->definition)
 		inst->watch =
 		        transcript_watch_new(proc, group, get_pairing_input, request_poll, inst);
 	inst->files = inst->watch ? transcript_watch_result(inst->watch) : &NO_FILES;
@@ -266,7 +267,7 @@ static void update_screen_text(struct agent_instance *inst, const struct store *
 	if (hash != hash_bytes(buf_bytes(&inst->screen_text)))
 		inst->screen_changed_at = inst->last_output_at;
 	inst->action.at_box = may_switch(inst) && !agent_state_is_working(inst->decision.state) &&
-	                      screen_evidence_box(inst->adapter, store).box != AGENT_BOX_UNKNOWN;
+	                      screen_evidence_box(inst->definition, store).box != AGENT_BOX_UNKNOWN;
 	transcript_watch_schedule(inst->watch);
 }
 
@@ -280,16 +281,16 @@ static void publish_facts(struct agent_instance *inst)
 	const struct transcript_facts *f = &inst->files->facts;
 	const struct osc7501_status *status = &inst->evidence.status;
 	struct agent *a = &inst->agent;
-	const struct adapter *named =
-	        inst->adapter ? inst->adapter : definitions_find_app(status->app);
+	const struct definition *named =
+	        inst->definition ? inst->definition : definitions_find_app(status->app);
 
 	set_or_null(&a->kind, named ? named->kind : *status->app ? status->app : "program");
 	set_or_null(&a->model, f->model);
-	set_or_null(&a->summary, !inst->adapter ? status->summary
-	                         : *f->name     ? f->name
-	                                        : inst->evidence.title_report.name);
+	set_or_null(&a->summary, !inst->definition ? status->summary
+	                         : *f->name        ? f->name
+	                                           : inst->evidence.title_report.name);
 	set_or_null(&a->session_id, f->id);
-	a->resumable = f->prompted && !f->is_unresumable && inst->adapter->syntax.resume;
+	a->resumable = f->prompted && !f->is_unresumable && inst->definition->syntax.resume;
 	a->is_new = f->is_new;
 	a->background = MAX(MAX(status->report.background, f->report.background),
 	                    inst->evidence.controls.background);
@@ -396,7 +397,7 @@ static void publish_state(struct agent_instance *inst)
 	set_or_null(&a->question, a->state == AGENT_AWAITING_USER ? inst->decision.question : NULL);
 	if (turn_counts)
 		a->turn_offset = inst->evidence.turn_offset;
-	a->ready |= a->state != AGENT_UNKNOWN && (!inst->adapter || inst->evidence.has_keyboard);
+	a->ready |= a->state != AGENT_UNKNOWN && (!inst->definition || inst->evidence.has_keyboard);
 	inst->debounce_start_ms = 0;
 	inst->published = true;
 }
@@ -427,7 +428,7 @@ bool agent_instance_wants_screen(const struct agent_instance *inst)
 
 	if (agent_dialog_is_being_drawn(inst))
 		return true;
-	return inst->adapter && inst->adapter->needs_polling &&
+	return inst->definition && inst->definition->needs_polling &&
 	       (inst->decision.state == AGENT_AWAITING_USER ||
 	        (f->in_tool && llabs(clock_epoch_ms() - f->changed_at) < RECENT_MS));
 }
@@ -448,7 +449,7 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 		poll_in(inst, FAST_POLL_MS);
 	}
 	publish_facts(inst);
-	if (inst->adapter && inst->decision.state == AGENT_AWAITING_USER)
+	if (inst->definition && inst->decision.state == AGENT_AWAITING_USER)
 		screen_evidence_view(store, &view);
 	bool waits = agent_dialog_awaits_drawing(inst, &view, store);
 
@@ -464,8 +465,9 @@ void agent_instance_poll(struct agent_instance *inst, const struct store *store)
 	inst->agent.about_to_ask =
 	        delayed || (waits && inst->decision.state == AGENT_AWAITING_USER);
 	/* kaval announces titles and reports, but not modes or drawing, so those are polled. */
-	if (has_output && inst->adapter &&
-	    (inst->adapter->needs_polling || (!inst->agent.ready && inst->evidence.signal_offset)))
+	if (has_output && inst->definition &&
+	    (inst->definition->needs_polling ||
+	     (!inst->agent.ready && inst->evidence.signal_offset)))
 		poll_in(inst, agent_instance_wants_screen(inst) ? FAST_POLL_MS : POLL_MS);
 	if (inst->evidence.has_skipped)
 		poll_in(inst, clock_left_ms(inst->evidence.rest_until_ms));

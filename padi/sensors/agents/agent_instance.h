@@ -13,8 +13,8 @@
 
 struct agent_instance {
 	TAILQ_ENTRY(agent_instance) entry;
-	const struct adapter *adapter;           /* NULL for a program that only sends reports */
-	struct transcript_watch *watch;          /* NULL if adapter is */
+	const struct definition *definition;     /* NULL for a program that only sends reports */
+	struct transcript_watch *watch;          /* NULL if definition is */
 	const struct transcript_snapshot *files; /* the watch's result; empty without a watch */
 	pid_t group;
 	int64_t started_at, found_ms, refreshed_ms;

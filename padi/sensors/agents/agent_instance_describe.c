@@ -116,7 +116,7 @@ void agent_instance_explain(const struct agent_instance *inst, const struct strv
                             struct pack *out)
 {
 	const struct screen_evidence *e = &inst->evidence;
-	const struct adapter *a = inst->adapter;
+	const struct definition *a = inst->definition;
 	AUTO(buf_free) struct buf text = { 0 };
 
 	pack_str(out, "reason",
@@ -132,7 +132,7 @@ void agent_instance_explain(const struct agent_instance *inst, const struct strv
 	for (size_t i = 0; i < argv->count; i++)
 		buf_printf(&text, " %.200s", argv->items[i]);
 	if (!a)
-		buf_puts(&text, " a program that has no adapter");
+		buf_puts(&text, " a program that has no definition");
 	add_evidence(out, "process", NULL, &text);
 
 	if (e->status.report.state)

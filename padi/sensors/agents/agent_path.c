@@ -34,10 +34,11 @@ void agent_path_free(struct agent_path *path)
 	*path = (struct agent_path){ 0 };
 }
 
-char *agent_path_home(const struct adapter *adapter, const struct strv *env, const char *directory)
+char *agent_path_home(const struct definition *definition, const struct strv *env,
+                      const char *directory)
 {
 	AUTO(agent_path_free)
-	struct agent_path path = agent_path_choose(adapter->home, env, directory);
+	struct agent_path path = agent_path_choose(definition->home, env, directory);
 
 	return path.folder ? agent_path_fill(&path, (struct agent_path_values){ 0 }) : xstrdup("");
 }

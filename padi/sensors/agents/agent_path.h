@@ -23,7 +23,8 @@ struct agent_path agent_path_choose(const char *alternatives, const struct strv 
                                     const char *base);
 void agent_path_free(struct agent_path *path);
 /* The definition's `home`, for an agent in that directory; "" if it has none. The caller frees. */
-char *agent_path_home(const struct adapter *adapter, const struct strv *env, const char *directory);
+char *agent_path_home(const struct definition *definition, const struct strv *env,
+                      const char *directory);
 
 /* With a * for each value that is not known. The caller frees. */
 char *agent_path_fill(const struct agent_path *path, struct agent_path_values values);

@@ -80,7 +80,7 @@ static void read_inner(struct agent_process *proc)
 	for (size_t i = 0; i < env.count; i++) {
 		AUTO(freep) char *name = env_name_dup(env.items[i]);
 
-		if (streq(name, "HOME") || word_in(name, proc->cli.adapter->settings))
+		if (streq(name, "HOME") || word_in(name, proc->cli.definition->settings))
 			strv_add(&proc->env, env.items[i]);
 	}
 	proc->namespace_pid = process_namespace_pid(proc->inner.pid);
@@ -122,22 +122,23 @@ void agent_process_find(pid_t group, struct agent_process *out)
 		bool is_retitled = process_read_strings(members.items[i].pid, "cmdline",
 		                                        PROCESS_STRINGS_MAX, &argv);
 		struct agent_invocation cli = agent_command_parse(&argv, NULL);
-		if (!cli.adapter)
+		if (!cli.definition)
 			continue;
-		if (!out->cli.adapter) {
+		if (!out->cli.definition) {
 			out->cli = cli;
 			out->outer = members.items[i];
 			/* A title, such as kimi-code, need not be the name of a command. */
 			if (is_retitled && argv.count == 1)
-				text_set(argv.items, cli.adapter->program);
+				text_set(argv.items, cli.definition->program);
 			copy_argv(&argv, out);
-		} else if (cli.adapter != out->cli.adapter || cli.one_shot != out->cli.one_shot) {
+		} else if (cli.definition != out->cli.definition ||
+		           cli.one_shot != out->cli.one_shot) {
 			continue; /* another agent, which the first has started */
 		}
 		out->inner = members.items[i];
 		is_wrapper = cli.program_at > 0;
 	}
-	if (out->cli.adapter)
+	if (out->cli.definition)
 		read_inner(out);
 	else if (members.count)
 		out->outer = members.items[0];

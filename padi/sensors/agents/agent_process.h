@@ -8,11 +8,11 @@ struct agent_process {
 	struct process outer;
 	int64_t started_at;
 	struct agent_invocation cli;
-	/* The rest is set only if cli.adapter is. */
+	/* The rest is set only if cli.definition is. */
 	struct strv argv;     /* of outer, as one would type it */
 	struct process inner; /* the agent itself, if outer is a wrapper such as npx; else outer */
 	pid_t namespace_pid;  /* inner's pid in its own PID namespace */
-	struct strv env;      /* inner's HOME and adapter->settings */
+	struct strv env;      /* inner's HOME and definition->settings */
 	char *directory;      /* inner's */
 };
 

@@ -43,8 +43,8 @@ static struct strv list_rollouts(const char *home, const char *id)
 }
 
 /* Fill the empty *out from the nearest ancestor of the rollout that has a prompt. */
-static void read_ancestors(const struct adapter *adapter, const char *home, const char *rollout,
-                           struct transcript *out)
+static void read_ancestors(const struct definition *definition, const char *home,
+                           const char *rollout, struct transcript *out)
 {
 	AUTO(freep) char *path = xstrdup(rollout);
 
@@ -60,7 +60,7 @@ static void read_ancestors(const struct adapter *adapter, const char *home, cons
 		text_set(&path, found.count ? found.items[0] : NULL);
 		if (path)
 			transcript_rules_read_until(
-			        adapter, path,
+			        definition, path,
 			        json_get_count(first, "payload.history_base.end_byte_offset"), out);
 	}
 }
@@ -79,11 +79,11 @@ static void follow(const struct agent_files *af, struct transcript *t, const cha
 	AUTO(freep) char *index = xasprintf("%s/" INDEX, home);
 	AUTO(transcript_free) struct transcript before = { 0 };
 
-	transcript_rules_follow(af->proc.cli.adapter, t);
+	transcript_rules_follow(af->proc.cli.definition, t);
 	jsonl_follow(&t->side_position, index, read_name, &t->facts);
 	if (t->facts.prompted)
 		return;
-	read_ancestors(af->proc.cli.adapter, home, t->path, &before);
+	read_ancestors(af->proc.cli.definition, home, t->path, &before);
 	if (before.facts.prompt_at) {
 		const char *words = transcript_turn_last_words(before.turns.at);
 

@@ -38,7 +38,7 @@ static bool select_as_named(struct agent_files *af, const char *id, const char *
 /* A killed process leaves its file behind, and its pid may be reused. */
 static bool is_own_pid_file(const struct agent_files *af, const char *file, const json_t *content)
 {
-	const struct json_path *path = &af->proc.cli.adapter->pid_file.start_ticks;
+	const struct json_path *path = &af->proc.cli.definition->pid_file.start_ticks;
 	AUTO(freep) char *ticks = path->count ? transcript_rules_text(path, content, 0) : NULL;
 
 	return ticks && *ticks ? strtoull(ticks, NULL, 10) == af->proc.inner.start_ticks
@@ -49,7 +49,7 @@ static bool is_own_pid_file(const struct agent_files *af, const char *file, cons
  * is rewritten in place may be empty for a moment. The last values are then kept. */
 static json_t *read_pid_file(struct agent_files *af)
 {
-	const struct file_rules *rules = &af->proc.cli.adapter->pid_file;
+	const struct file_rules *rules = &af->proc.cli.definition->pid_file;
 	AUTO(agent_path_free) struct agent_path path = agent_files_path(af, rules->path);
 	struct agent_path_values values = { .pid = af->proc.namespace_pid };
 
@@ -120,13 +120,13 @@ static void find_transcript(struct agent_files *af, const struct agent_path *pat
 		poll_if_unwatched(af, expected);
 }
 
-static bool select_file(const struct adapter *adapter, const struct agent_path *path,
+static bool select_file(const struct definition *definition, const struct agent_path *path,
                         const char *file, struct transcript *out)
 {
-	json_auto_t *first = adapter->transcript.id.count ? jsonl_first(file) : NULL;
+	json_auto_t *first = definition->transcript.id.count ? jsonl_first(file) : NULL;
 	AUTO(freep)
-	char *id = adapter->transcript.id.count
-	                   ? transcript_rules_text(&adapter->transcript.id, first, 0)
+	char *id = definition->transcript.id.count
+	                   ? transcript_rules_text(&definition->transcript.id, first, 0)
 	                   : agent_path_id(path, file);
 
 	return id && transcript_select_file(out, id, file);
@@ -152,7 +152,7 @@ static void select_named(struct agent_files *af, const struct agent_path *path)
 	AUTO(strv_free) struct strv files = list_transcripts(af, path, id);
 
 	for (size_t i = 0; i < files.count; i++) {
-		if (select_file(af->proc.cli.adapter, path, files.items[i], &t) &&
+		if (select_file(af->proc.cli.definition, path, files.items[i], &t) &&
 		    streq(t.facts.id, id)) {
 			transcript_move(&af->transcript, &t);
 			af->reason = agent_files_named_reason(af);
@@ -164,13 +164,13 @@ static void select_named(struct agent_files *af, const struct agent_path *path)
 static void follow_transcript(struct agent_files *af)
 {
 	struct transcript *t = &af->transcript;
-	AUTO(freep) char *last_row = transcript_rules_last_row_path(af->proc.cli.adapter, t);
+	AUTO(freep) char *last_row = transcript_rules_last_row_path(af->proc.cli.definition, t);
 
 	agent_files_watch(af, t->path);
 	if (last_row)
 		agent_files_watch(af, last_row);
 	t->is_candidate = false;
-	transcript_rules_follow(af->proc.cli.adapter, t);
+	transcript_rules_follow(af->proc.cli.definition, t);
 }
 
 /* An agent need not write to a conversation that it resumes. So if the screen may show another one
@@ -194,11 +194,11 @@ static void pair(struct agent_files *af, const struct agent_path *path)
 		if (!(may_resume && i < RESUMABLE_MAX) &&
 		    !agent_files_is_recent(af, files.items[i]))
 			break;
-		if (!select_file(af->proc.cli.adapter, path, files.items[i], &t) ||
+		if (!select_file(af->proc.cli.definition, path, files.items[i], &t) ||
 		    !transcript_pairing_wants(&p, t.facts.id))
 			continue;
 		t.is_candidate = true;
-		transcript_rules_follow(af->proc.cli.adapter, &t);
+		transcript_rules_follow(af->proc.cli.definition, &t);
 		t.opened_at = agent_files_mtime(t.path);
 		transcript_pairing_offer(&p, &t);
 	}
@@ -209,10 +209,11 @@ static void pair(struct agent_files *af, const struct agent_path *path)
 /* For `explain`: whoever writes a definition needs to know where its paths lead. */
 static void note_search(struct agent_files *af)
 {
-	const struct adapter *adapter = af->proc.cli.adapter;
+	const struct definition *definition = af->proc.cli.definition;
 	AUTO(agent_path_free)
-	struct agent_path path = agent_files_path(
-	        af, adapter->pid_file.path ? adapter->pid_file.path : adapter->transcript.path);
+	struct agent_path path =
+	        agent_files_path(af, definition->pid_file.path ? definition->pid_file.path
+	                                                       : definition->transcript.path);
 
 	free(af->searched);
 	af->searched = path.folder ? agent_path_fill(&path,
@@ -223,17 +224,18 @@ static void note_search(struct agent_files *af)
 
 void conversation_read(struct agent_files *af)
 {
-	const struct adapter *adapter = af->proc.cli.adapter;
+	const struct definition *definition = af->proc.cli.definition;
 	AUTO(agent_path_free)
-	struct agent_path path = agent_files_path(af, adapter->transcript.path);
+	struct agent_path path = agent_files_path(af, definition->transcript.path);
 	struct transcript *t = &af->transcript;
 
-	if (!adapter->needs_pairing && adapter->pid_file.path) /* that file is the better source */
+	if (!definition->needs_pairing &&
+	    definition->pid_file.path) /* that file is the better source */
 		af->input.reported = (struct reported_conversation){ 0 };
 	follow_report(af);
 	json_auto_t *pid_file = read_pid_file(af);
 
-	if (path.folder && adapter->needs_pairing && !*t->facts.id)
+	if (path.folder && definition->needs_pairing && !*t->facts.id)
 		select_named(af, &path);
 	else if (!path.folder && !*t->facts.id && transcript_select(t, af->proc.cli.conversation))
 		af->reason = agent_files_named_reason(af);
@@ -243,18 +245,18 @@ void conversation_read(struct agent_files *af)
 		note_search(af);
 	if (t->path)
 		follow_transcript(af);
-	if (path.folder && adapter->needs_pairing && !af->input.reported.revision)
+	if (path.folder && definition->needs_pairing && !af->input.reported.revision)
 		pair(af, &path);
 	/* A state that an earlier process has left in the transcript is not this one's. */
 	if (t->facts.report_at < af->proc.started_at &&
-	    row_rules_have(&adapter->transcript.rules, ACTION_STATE, NULL)) {
+	    row_rules_have(&definition->transcript.rules, ACTION_STATE, NULL)) {
 		t->facts.report = (struct state_report){ 0 };
 		t->facts.in_dialog = false;
 	}
 	if (pid_file)
-		transcript_rules_read_pid_file(adapter, pid_file, t);
+		transcript_rules_read_pid_file(definition, pid_file, t);
 	/* With no transcript to say otherwise, a conversation that the agent names can be resumed.
 	 */
-	t->facts.prompted |= *t->facts.id && (!adapter->transcript.path ||
+	t->facts.prompted |= *t->facts.id && (!definition->transcript.path ||
 	                                      streq(t->facts.id, af->input.reported.id));
 }

@@ -273,10 +273,10 @@ static const char *skip_checkbox(const char *label)
 }
 
 /* The question is the last paragraph with a question mark, up to that mark; else the first. */
-static void read_text(const struct adapter *adapter, const struct region *r, int first_choice,
+static void read_text(const struct definition *definition, const struct region *r, int first_choice,
                       struct dialog *out)
 {
-	int top = dialog_rules_find_row(adapter, r->v, RULE_TOP);
+	int top = dialog_rules_find_row(definition, r->v, RULE_TOP);
 	AUTO(buf_free) struct buf text = { 0 }, letters = { 0 };
 	size_t paragraph = 0;
 
@@ -329,20 +329,20 @@ static void add_next_page(struct dialog *d)
 		d->choices[d->count++] = (struct dialog_choice){ 0, "Next", .key = "Right" };
 }
 
-static bool read_by_rules(const struct adapter *adapter, const struct viewport *v,
+static bool read_by_rules(const struct definition *definition, const struct viewport *v,
                           struct dialog *out)
 {
-	int first_choice = dialog_rules_read_choices(adapter, v, out);
+	int first_choice = dialog_rules_read_choices(definition, v, out);
 
 	if (first_choice < 0)
 		return false;
 	const struct region r = find_region(v, first_choice);
 
-	read_text(adapter, &r, first_choice, out);
+	read_text(definition, &r, first_choice, out);
 	return true;
 }
 
-static bool read_by_layout(const struct adapter *adapter, const struct viewport *v,
+static bool read_by_layout(const struct definition *definition, const struct viewport *v,
                            struct dialog *out)
 {
 	static int (*const READERS[])(const struct region *,
@@ -355,28 +355,28 @@ static bool read_by_layout(const struct adapter *adapter, const struct viewport 
 		int first_choice = READERS[i](&r, out);
 
 		if (first_choice >= 0) {
-			read_text(adapter, &r, first_choice, out);
+			read_text(definition, &r, first_choice, out);
 			return true;
 		}
 	}
 	return false;
 }
 
-bool dialog_read(const struct adapter *adapter, const struct viewport *v, struct dialog *out)
+bool dialog_read(const struct definition *definition, const struct viewport *v, struct dialog *out)
 {
 	*out = (struct dialog){ .selected = -1 };
-	if (dialog_rules_find_row(adapter, v, RULE_CONFIRM) >= 0) {
+	if (dialog_rules_find_row(definition, v, RULE_CONFIRM) >= 0) {
 		out->choices[out->count++] = (struct dialog_choice){ 1, "Confirm", .key = "Enter" };
 		out->is_confirmation = true;
 		return true;
 	}
-	if (!read_by_rules(adapter, v, out) &&
-	    (out->slow_rule || !read_by_layout(adapter, v, out))) {
+	if (!read_by_rules(definition, v, out) &&
+	    (out->slow_rule || !read_by_layout(definition, v, out))) {
 		*out = (struct dialog){ .selected = -1, .slow_rule = out->slow_rule };
 		return false;
 	}
 	add_next_page(out);
-	dialog_choices_apply_rules(adapter, out);
+	dialog_choices_apply_rules(definition, out);
 	return true;
 }
 

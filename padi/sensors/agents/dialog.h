@@ -41,6 +41,6 @@ struct dialog {
 };
 
 /* Fills *out in either case. Returns whether it has found choices. */
-bool dialog_read(const struct adapter *adapter, const struct viewport *v, struct dialog *out);
+bool dialog_read(const struct definition *definition, const struct viewport *v, struct dialog *out);
 /* Add `dialog` to the open map. */
 void dialog_describe(const struct dialog *d, struct pack *out);

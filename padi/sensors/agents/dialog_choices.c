@@ -13,20 +13,20 @@ static enum choice_meaning meaning_of(enum rule_meaning meaning)
 	                                                       : CHOICE_OTHER;
 }
 
-void dialog_choices_apply_rules(const struct adapter *adapter, struct dialog *d)
+void dialog_choices_apply_rules(const struct definition *definition, struct dialog *d)
 {
 	struct regex_budget budget = SCREEN_RULES_BUDGET;
 
 	for (struct dialog_choice *choice = d->choices; choice < d->choices + d->count; choice++) {
-		for (size_t i = 0; i < adapter->dialog.count && !choice->meaning; i++) {
-			const struct pattern_rule *rule = &adapter->dialog.items[i];
+		for (size_t i = 0; i < definition->dialog.count && !choice->meaning; i++) {
+			const struct pattern_rule *rule = &definition->dialog.items[i];
 
 			if (!meaning_of(rule->meaning) ||
 			    !regex_matches(rule->regex, choice->label, &budget))
 				continue;
 			choice->meaning = meaning_of(rule->meaning);
 			if (rule->meaning == RULE_DISMISS)
-				choice->key = adapter->keys.dismiss;
+				choice->key = definition->keys.dismiss;
 		}
 	}
 }

@@ -3,7 +3,7 @@
 #include "padi/sensors/agents/dialog.h"
 
 /* Set the meaning of each choice that a rule of the definition matches. */
-void dialog_choices_apply_rules(const struct adapter *adapter, struct dialog *d);
+void dialog_choices_apply_rules(const struct definition *definition, struct dialog *d);
 
 /* Each returns the index of a choice, or -1 if there is none of its kind. */
 

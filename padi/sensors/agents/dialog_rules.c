@@ -60,34 +60,34 @@ static int read_rule(struct choice_match *m, const struct screen_text *text, str
 	return m->budget->is_spent ? -1 : first_row;
 }
 
-int dialog_rules_read_choices(const struct adapter *adapter, const struct viewport *v,
+int dialog_rules_read_choices(const struct definition *definition, const struct viewport *v,
                               struct dialog *out)
 {
 	AUTO(screen_text_free) struct screen_text text = { 0 };
 	struct regex_budget budget = SCREEN_RULES_BUDGET;
 	int first_row = -1;
 
-	if (!pattern_rules_have(&adapter->dialog, RULE_CHOICE))
+	if (!pattern_rules_have(&definition->dialog, RULE_CHOICE))
 		return -1;
 	screen_text_make(v, &text);
-	for (size_t i = 0; i < adapter->dialog.count && first_row < 0 && !budget.is_spent; i++) {
-		struct choice_match m = { adapter->dialog.items[i].regex, &text.subject, &budget,
+	for (size_t i = 0; i < definition->dialog.count && first_row < 0 && !budget.is_spent; i++) {
+		struct choice_match m = { definition->dialog.items[i].regex, &text.subject, &budget,
 			                  0 };
 
-		if (adapter->dialog.items[i].meaning == RULE_CHOICE)
+		if (definition->dialog.items[i].meaning == RULE_CHOICE)
 			first_row = read_rule(&m, &text, out);
 		if (budget.is_spent)
-			out->slow_rule = adapter->dialog.items[i].name;
+			out->slow_rule = definition->dialog.items[i].name;
 	}
 	return first_row;
 }
 
-int dialog_rules_find_row(const struct adapter *adapter, const struct viewport *v,
+int dialog_rules_find_row(const struct definition *definition, const struct viewport *v,
                           enum rule_meaning meaning)
 {
 	AUTO(screen_text_free) struct screen_text text = { 0 };
 	struct regex_budget budget = SCREEN_RULES_BUDGET;
-	const struct pattern_rules *rules = &adapter->dialog;
+	const struct pattern_rules *rules = &definition->dialog;
 	struct regex_span match;
 
 	if (!pattern_rules_have(rules, meaning))

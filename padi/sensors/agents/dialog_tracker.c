@@ -57,7 +57,7 @@ void dialog_tracker_update(struct dialog_tracker *d, const struct dialog_evidenc
 	struct dialog now = { .selected = -1 };
 
 	if (e->view)
-		dialog_read(e->adapter, e->view, &now);
+		dialog_read(e->definition, e->view, &now);
 	choose_question(e, &now);
 	if (!now.count)
 		now.hash = hash_bytes(bytes_of(now.question));

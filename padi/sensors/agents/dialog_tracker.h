@@ -19,7 +19,7 @@ struct dialog_tracker {
 };
 
 struct dialog_evidence {
-	const struct adapter *adapter; /* set if view is */
+	const struct definition *definition; /* set if view is */
 	struct process process;
 	uint64_t signal;             /* changes whenever the agent says anew that it is blocked */
 	const char *question;        /* as its report or its files have it; may be empty */

@@ -44,7 +44,7 @@ static void pair(struct agent_files *af, const char *chats)
 
 		if (is_likely && select_file(&t, path) &&
 		    transcript_pairing_wants(&p, t.facts.id)) {
-			transcript_rules_follow(af->proc.cli.adapter, &t);
+			transcript_rules_follow(af->proc.cli.definition, &t);
 			transcript_pairing_offer(&p, &t);
 		}
 	}
@@ -99,7 +99,7 @@ static void read_files(struct agent_files *af)
 	}
 	if (t->path) {
 		agent_files_watch(af, t->path);
-		transcript_rules_follow(cli->adapter, t);
+		transcript_rules_follow(cli->definition, t);
 	}
 	if (chats)
 		pair(af, chats);

@@ -252,7 +252,7 @@ static bool read_database(const char *path, struct agent_files *af)
 static void read_files(struct agent_files *af)
 {
 	AUTO(agent_path_free)
-	struct agent_path database = agent_files_path(af, af->proc.cli.adapter->transcript.path);
+	struct agent_path database = agent_files_path(af, af->proc.cli.definition->transcript.path);
 
 	if (!database.folder)
 		return;

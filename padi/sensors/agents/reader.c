@@ -3,10 +3,10 @@
 #include "padi/sensors/agents/conversation.h"
 #include "padi/sensors/agents/transcript_rules.h"
 
-static const struct reader *reader_of(const struct adapter *adapter)
+static const struct reader *reader_of(const struct definition *definition)
 {
 	static const struct reader NONE;
-	const char *name = adapter->reader;
+	const char *name = definition->reader;
 
 	return !name                        ? &NONE
 	       : streq(name, "claude-code") ? &reader_claude
@@ -17,16 +17,16 @@ static const struct reader *reader_of(const struct adapter *adapter)
 
 void reader_read_files(struct agent_files *af)
 {
-	const struct reader *reader = reader_of(af->proc.cli.adapter);
+	const struct reader *reader = reader_of(af->proc.cli.definition);
 
 	(reader->read_files ? reader->read_files : conversation_read)(af);
 }
 
-void reader_read_conversation(const struct adapter *adapter, struct transcript *t,
+void reader_read_conversation(const struct definition *definition, struct transcript *t,
                               int64_t started_at)
 {
-	if (reader_of(adapter)->read_conversation)
-		reader_of(adapter)->read_conversation(t, started_at);
+	if (reader_of(definition)->read_conversation)
+		reader_of(definition)->read_conversation(t, started_at);
 	else
-		transcript_rules_follow(adapter, t);
+		transcript_rules_follow(definition, t);
 }

@@ -17,5 +17,5 @@ extern const struct reader reader_claude, reader_codex, reader_gemini, reader_op
 void reader_read_files(struct agent_files *af);
 /* Read the conversation whose id and path *t has, after the agent that started at that time has
  * gone. */
-void reader_read_conversation(const struct adapter *adapter, struct transcript *t,
+void reader_read_conversation(const struct definition *definition, struct transcript *t,
                               int64_t started_at);

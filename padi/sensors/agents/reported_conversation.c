@@ -3,9 +3,10 @@
 #include "padi/sensors/agents/agent_command.h"
 #include "padi/sensors/agents/resume_reports.h"
 
-bool reported_conversation_update(struct reported_conversation *r, const struct adapter *adapter,
-                                  pid_t pid, uint64_t start, const struct store *store,
-                                  struct bytes image, const struct screen_head *head)
+bool reported_conversation_update(struct reported_conversation *r,
+                                  const struct definition *definition, pid_t pid, uint64_t start,
+                                  const struct store *store, struct bytes image,
+                                  const struct screen_head *head)
 {
 	AUTO(resume_reports_free) struct resume_reports reports = { 0 };
 	uint64_t after = pid == r->pid ? MAX(start, r->offset) : start, before = r->revision;
@@ -20,7 +21,7 @@ bool reported_conversation_update(struct reported_conversation *r, const struct 
 		struct agent_invocation cli = agent_command_parse(&report->argv, NULL);
 
 		if (report->pid != pid ||
-		    (report->argv.count && (cli.adapter != adapter || !*cli.conversation)))
+		    (report->argv.count && (cli.definition != definition || !*cli.conversation)))
 			continue;
 		TEXT_SET_LINE(r->id, cli.conversation);
 		r->revision++;

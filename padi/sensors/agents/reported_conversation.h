@@ -14,6 +14,7 @@ struct reported_conversation {
 
 /* pid is the agent's in its own namespace, and its output starts at that offset. image and head are
  * the store's. Returns whether there was a new report. */
-bool reported_conversation_update(struct reported_conversation *r, const struct adapter *adapter,
-                                  pid_t pid, uint64_t start, const struct store *store,
-                                  struct bytes image, const struct screen_head *head);
+bool reported_conversation_update(struct reported_conversation *r,
+                                  const struct definition *definition, pid_t pid, uint64_t start,
+                                  const struct store *store, struct bytes image,
+                                  const struct screen_head *head);

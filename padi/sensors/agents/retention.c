@@ -29,7 +29,7 @@ void retention_files_free(struct retention_files *files)
 static struct strv glob_in_home(const struct retention_query *query, const char *pattern)
 {
 	AUTO(freep)
-	char *home = agent_path_home(adapter_of_kind(query->kind), query->env, query->directory);
+	char *home = agent_path_home(definitions_find(query->kind), query->env, query->directory);
 
 	return agent_path_glob_in(home, pattern);
 }
@@ -139,10 +139,10 @@ static const struct retention_rule *rule_of(const char *kind)
 		{ "claude-code", find_claude, renew_claude },
 		{ "gemini", find_gemini, renew_gemini },
 	};
-	const struct adapter *adapter = kind ? adapter_of_kind(kind) : NULL;
+	const struct definition *definition = kind ? definitions_find(kind) : NULL;
 
-	for (size_t i = 0; adapter && i < COUNT(RULES); i++)
-		if (streq_ptr(adapter->reader, RULES[i].reader))
+	for (size_t i = 0; definition && i < COUNT(RULES); i++)
+		if (streq_ptr(definition->reader, RULES[i].reader))
 			return &RULES[i];
 	return NULL;
 }

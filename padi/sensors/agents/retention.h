@@ -6,7 +6,7 @@
 
 struct retention_query {
 	const char *kind, *session_id;
-	const struct strv *env; /* the agent's HOME, and the variables of adapter.settings */
+	const struct strv *env; /* the agent's HOME, and the variables of definition.settings */
 	const char *directory;  /* where it starts */
 };
 

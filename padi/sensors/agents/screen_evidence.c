@@ -42,8 +42,8 @@ void output_start_set(struct output_start *start, uint64_t offset, struct bytes 
 /* A tool that the agent runs may report too. */
 static bool is_own_report(const struct screen_evidence *e, const struct osc7501_status *status)
 {
-	return !e->adapter || !*status->app || word_in(status->app, e->adapter->app) ||
-	       streq(status->app, e->adapter->kind);
+	return !e->definition || !*status->app || word_in(status->app, e->definition->app) ||
+	       streq(status->app, e->definition->kind);
 }
 
 static bool is_resting(const struct screen_evidence *e)
@@ -66,9 +66,9 @@ static bool sequence_implies_turn(struct screen_evidence *e, const char *sequenc
 
 	if (starts_with(sequence, "7501;"))
 		osc7501_parse(bytes_of(sequence + strlen("7501;")), bytes_of(""), &status);
-	else if (e->adapter && !is_resting(e) &&
+	else if (e->definition && !is_resting(e) &&
 	         (starts_with(sequence, "0;") || starts_with(sequence, "2;")))
-		screen_rules_read_title(e->adapter, sequence + 2, &status.report);
+		screen_rules_read_title(e->definition, sequence + 2, &status.report);
 	rest_if_slow(e, &status.report);
 	return status.report.implies_turn && is_own_report(e, &status);
 }
@@ -106,7 +106,8 @@ static void read_status(struct screen_evidence *e, struct bytes image,
 	if (head->metadata[SCREEN_STATUS].offset > e->start.offset)
 		osc7501_parse(screen_metadata_text(image, head, SCREEN_STATUS),
 		              buf_bytes(&e->start.stale), &status);
-	const struct adapter *named = e->adapter ? e->adapter : definitions_find_app(status.app);
+	const struct definition *named =
+	        e->definition ? e->definition : definitions_find_app(status.app);
 
 	if (named && screen_rules_is_vague(named, status.report.question))
 		*status.report.question = 0;
@@ -121,9 +122,9 @@ static bool read_title(struct screen_evidence *e, struct bytes image,
 
 	if (head->metadata[SCREEN_TITLE].offset > e->start.offset)
 		text_set_line(title, sizeof title, screen_metadata_text(image, head, SCREEN_TITLE));
-	if (e->adapter && !(e->title_report.is_slow && is_resting(e))) {
+	if (e->definition && !(e->title_report.is_slow && is_resting(e))) {
 		e->title_report = (struct state_report){ 0 };
-		screen_rules_read_title(e->adapter, title, &e->title_report);
+		screen_rules_read_title(e->definition, title, &e->title_report);
 		rest_if_slow(e, &e->title_report);
 	}
 	bool changed = !streq(title, e->title);
@@ -136,7 +137,7 @@ static void read_controls(struct screen_evidence *e, const struct store *store, 
                           const struct screen_head *head)
 {
 	AUTO(viewport_free) struct viewport view = { 0 };
-	const struct adapter *a = e->adapter;
+	const struct definition *a = e->definition;
 	bool needs_pastes = !a || a->awaits_paste_mode;
 	bool is_drawing = !needs_pastes || head->modes & SCREEN_BRACKETED_PASTE;
 
@@ -165,23 +166,25 @@ int screen_evidence_view(const struct store *store, struct viewport *out)
 	return rc < 0 ? rc : viewport_open(buf_bytes(&copy.image), out);
 }
 
-struct box_report screen_evidence_box(const struct adapter *adapter, const struct store *store)
+struct box_report screen_evidence_box(const struct definition *definition,
+                                      const struct store *store)
 {
 	AUTO(viewport_free) struct viewport view = { 0 };
 
 	return screen_evidence_view(store, &view) < 0
 	               ? (struct box_report){ .box = AGENT_BOX_UNKNOWN }
-	               : screen_rules_read_box(adapter, &view);
+	               : screen_rules_read_box(definition, &view);
 }
 
-char *screen_evidence_reply(const struct adapter *adapter, const struct store *store, bool *is_cut)
+char *screen_evidence_reply(const struct definition *definition, const struct store *store,
+                            bool *is_cut)
 {
 	AUTO(viewport_free) struct viewport view = { 0 };
 
 	if (screen_evidence_view(store, &view) < 0 ||
-	    (!view.is_alternate && !pattern_rules_have(&adapter->screen, RULE_REPLY)))
+	    (!view.is_alternate && !pattern_rules_have(&definition->screen, RULE_REPLY)))
 		return NULL;
-	return screen_rules_read_reply(adapter, &view, is_cut);
+	return screen_rules_read_reply(definition, &view, is_cut);
 }
 
 static const struct state_report *main_report(const struct screen_evidence *e)
@@ -213,7 +216,7 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 {
 	AUTO(store_copy_free) struct store_copy copy = { 0 };
 	uint64_t generation = store->generation;
-	bool needs_cells = e->adapter && e->adapter->screen.count;
+	bool needs_cells = e->definition && e->definition->screen.count;
 	struct screen_head head;
 
 	if (e->offset && generation == e->generation && (!e->has_skipped || is_resting(e)))
@@ -233,12 +236,12 @@ unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *sto
 	read_controls(e, store, image, &head);
 	if (!e->title_report.is_slow && !e->controls.is_slow && !is_resting(e))
 		e->rest_ms = e->rest_until_ms = 0;
-	bool has_named =
-	        e->adapter && reported_conversation_update(&e->conversation, e->adapter, e->pid,
-	                                                   e->start.offset, store, image, &head);
+	bool has_named = e->definition &&
+	                 reported_conversation_update(&e->conversation, e->definition, e->pid,
+	                                              e->start.offset, store, image, &head);
 
 	return track_turn(e, store, &head, before) |
-	       (has_named || (retitled && e->adapter && e->adapter->needs_polling)
+	       (has_named || (retitled && e->definition && e->definition->needs_polling)
 	                ? SCREEN_EVIDENCE_SIGNAL
 	                : 0);
 }

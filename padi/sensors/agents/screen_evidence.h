@@ -16,9 +16,9 @@ void output_start_copy(struct output_start *to, const struct output_start *from)
 void output_start_set(struct output_start *start, uint64_t offset, struct bytes reports,
                       const struct store *store);
 
-/* Set adapter (which may be NULL) and start, and zero the rest. */
+/* Set definition (which may be NULL) and start, and zero the rest. */
 struct screen_evidence {
-	const struct adapter *adapter;
+	const struct definition *definition;
 	struct output_start start;
 	pid_t pid; /* the agent's, in its own namespace; it may be set later */
 
@@ -47,7 +47,9 @@ enum {
 unsigned screen_evidence_poll(struct screen_evidence *e, const struct store *store);
 /* Both read the screen as it is now. The first returns 0 or a negative errno. */
 int screen_evidence_view(const struct store *store, struct viewport *out);
-struct box_report screen_evidence_box(const struct adapter *adapter, const struct store *store);
+struct box_report screen_evidence_box(const struct definition *definition,
+                                      const struct store *store);
 /* The reply of an agent that has no transcript, as screen_rules_read_reply gives it. NULL if its
  * output says it better: the definition has no rule for it, and the screen is the normal one. */
-char *screen_evidence_reply(const struct adapter *adapter, const struct store *store, bool *is_cut);
+char *screen_evidence_reply(const struct definition *definition, const struct store *store,
+                            bool *is_cut);

@@ -60,30 +60,32 @@ static void apply_all(const struct pattern_rules *rules, const struct regex_subj
 	}
 }
 
-void screen_rules_read_title(const struct adapter *adapter, const char *title,
+void screen_rules_read_title(const struct definition *definition, const char *title,
                              struct state_report *out)
 {
 	if (*title)
-		apply_all(&adapter->title, &(struct regex_subject){ .text = bytes_of(title) }, out);
+		apply_all(&definition->title, &(struct regex_subject){ .text = bytes_of(title) },
+		          out);
 }
 
-void screen_rules_read_controls(const struct adapter *adapter, const struct viewport *v,
+void screen_rules_read_controls(const struct definition *definition, const struct viewport *v,
                                 struct state_report *out)
 {
 	AUTO(screen_text_free) struct screen_text text = { 0 };
 
 	screen_text_make(v, &text);
-	apply_all(&adapter->screen, &text.subject, out);
+	apply_all(&definition->screen, &text.subject, out);
 }
 
-struct box_report screen_rules_read_box(const struct adapter *adapter, const struct viewport *v)
+struct box_report screen_rules_read_box(const struct definition *definition,
+                                        const struct viewport *v)
 {
 	AUTO(screen_text_free) struct screen_text text = { 0 };
 	struct regex_budget budget = SCREEN_RULES_BUDGET;
 
 	screen_text_make(v, &text);
-	for (size_t i = 0; i < adapter->box.count; i++) {
-		const struct pattern_rule *rule = &adapter->box.items[i];
+	for (size_t i = 0; i < definition->box.count; i++) {
+		const struct pattern_rule *rule = &definition->box.items[i];
 
 		if (regex_find(rule->regex, &text.subject, 0, NULL, &budget, NULL))
 			return (struct box_report){ rule->meaning == RULE_EMPTY ? AGENT_BOX_EMPTY
@@ -95,17 +97,18 @@ struct box_report screen_rules_read_box(const struct adapter *adapter, const str
 	return (struct box_report){ AGENT_BOX_UNKNOWN, NULL };
 }
 
-char *screen_rules_read_reply(const struct adapter *adapter, const struct viewport *v, bool *is_cut)
+char *screen_rules_read_reply(const struct definition *definition, const struct viewport *v,
+                              bool *is_cut)
 {
 	AUTO(screen_text_free) struct screen_text text = { 0 };
 	struct regex_budget budget = SCREEN_RULES_BUDGET;
 	struct regex_span last = { 0 }, span;
 
 	screen_text_make(v, &text);
-	for (size_t i = 0; i < adapter->screen.count && !last.end; i++)
-		while (adapter->screen.items[i].meaning == RULE_REPLY &&
-		       regex_find(adapter->screen.items[i].regex, &text.subject, last.end, "reply",
-		                  &budget, &span) &&
+	for (size_t i = 0; i < definition->screen.count && !last.end; i++)
+		while (definition->screen.items[i].meaning == RULE_REPLY &&
+		       regex_find(definition->screen.items[i].regex, &text.subject, last.end,
+		                  "reply", &budget, &span) &&
 		       span.end > last.end)
 			last = span;
 	*is_cut = !last.end || budget.is_spent;
@@ -116,13 +119,13 @@ char *screen_rules_read_reply(const struct adapter *adapter, const struct viewpo
 	return xstrndup((const char *)text.subject.text.ptr + last.start, last.end - last.start);
 }
 
-bool screen_rules_is_vague(const struct adapter *adapter, const char *question)
+bool screen_rules_is_vague(const struct definition *definition, const char *question)
 {
 	struct regex_budget budget = SCREEN_RULES_BUDGET;
 
-	for (size_t i = 0; *question && i < adapter->dialog.count; i++)
-		if (adapter->dialog.items[i].meaning == RULE_VAGUE &&
-		    regex_matches(adapter->dialog.items[i].regex, question, &budget))
+	for (size_t i = 0; *question && i < definition->dialog.count; i++)
+		if (definition->dialog.items[i].meaning == RULE_VAGUE &&
+		    regex_matches(definition->dialog.items[i].regex, question, &budget))
 			return true;
 	return false;
 }

@@ -10,19 +10,20 @@
 #define SCREEN_RULES_BUDGET ((struct regex_budget){ .left_us = 10000 })
 
 /* *out starts zeroed. */
-void screen_rules_read_title(const struct adapter *adapter, const char *title,
+void screen_rules_read_title(const struct definition *definition, const char *title,
                              struct state_report *out);
-void screen_rules_read_controls(const struct adapter *adapter, const struct viewport *v,
+void screen_rules_read_controls(const struct definition *definition, const struct viewport *v,
                                 struct state_report *out);
 
 struct box_report {
 	enum agent_box box;
 	const char *rule; /* that said so, or that was too slow; else NULL */
 };
-struct box_report screen_rules_read_box(const struct adapter *adapter, const struct viewport *v);
+struct box_report screen_rules_read_box(const struct definition *definition,
+                                        const struct viewport *v);
 /* The last match of the first `reply` rule that has one. If none has, it is the whole screen, and
  * *is_cut is set. The caller frees. */
-char *screen_rules_read_reply(const struct adapter *adapter, const struct viewport *v,
+char *screen_rules_read_reply(const struct definition *definition, const struct viewport *v,
                               bool *is_cut);
 /* Whether a question that the agent has reported says nothing of what it asks. */
-bool screen_rules_is_vague(const struct adapter *adapter, const char *question);
+bool screen_rules_is_vague(const struct definition *definition, const char *question);

@@ -118,10 +118,10 @@ static bool read_gemini_row(struct transcript *t, const json_t *row, int64_t at)
 	return false;
 }
 
-bool special_rows_read(const struct adapter *adapter, struct transcript *t, const json_t *row,
+bool special_rows_read(const struct definition *definition, struct transcript *t, const json_t *row,
                        int64_t at)
 {
-	const char *reader = adapter->reader ? adapter->reader : "";
+	const char *reader = definition->reader ? definition->reader : "";
 
 	return streq(reader, "claude-code") ? read_claude_row(t, row, at)
 	       : streq(reader, "codex")     ? read_codex_row(t, row, at)

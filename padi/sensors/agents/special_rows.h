@@ -5,5 +5,5 @@
 
 /* Sees each row before the rules do, if the definition has a `reader`. at is the row's time.
  * Returns true to keep the row from the rules. */
-bool special_rows_read(const struct adapter *adapter, struct transcript *t, const json_t *row,
+bool special_rows_read(const struct definition *definition, struct transcript *t, const json_t *row,
                        int64_t at);

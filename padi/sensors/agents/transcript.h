@@ -38,7 +38,7 @@ struct transcript {
 	struct transcript_facts facts;
 	char *path;
 	struct jsonl position;      /* in that file */
-	struct jsonl side_position; /* in a second file, which the adapter chooses */
+	struct jsonl side_position; /* in a second file, which its reader chooses */
 	char *directory;            /* where the agent works, if the files record that */
 	int64_t opened_at;          /* when a process last created, forked or resumed it */
 	char parent[NAME_SIZE];     /* the id of the conversation that it was forked from */

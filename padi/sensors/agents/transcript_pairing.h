@@ -1,5 +1,5 @@
 /* transcript_pairing.h: decide which conversation is this terminal's, for agents whose files name
- * no process. On each read an adapter calls _start, offers the likely conversations, and calls
+ * no process. On each read a reader calls _start, offers the likely conversations, and calls
  * _decide. An offer is scored in one of two ways, and a tie chooses none:
  *
  *   by turn    While the latest turn is unmatched: did the conversation's last prompt come as that

@@ -8,7 +8,7 @@
 
 /* One read of a file, and the row that it has reached. */
 struct row_reading {
-	const struct adapter *adapter;
+	const struct definition *definition;
 	const struct row_rules *rules;
 	struct transcript *transcript;
 	struct regex_budget budget;
@@ -63,7 +63,7 @@ static void read_time(struct row_reading *r, const struct row_action *a)
 
 static void read_prompt(struct row_reading *r, const char *text)
 {
-	const struct pattern_rules *filters = &r->adapter->prompt_filters;
+	const struct pattern_rules *filters = &r->definition->prompt_filters;
 	struct transcript *t = r->transcript;
 	AUTO(freep) char *prompt = xstrdup(text);
 
@@ -151,7 +151,7 @@ static void read_text(struct row_reading *r, const struct row_action *a)
 	else if (a->type == ACTION_REPLY)
 		transcript_reply(t, r->at, text);
 	else if (a->type == ACTION_QUESTION && t->facts.in_tool &&
-	         r->rules == &r->adapter->transcript.rules)
+	         r->rules == &r->definition->transcript.rules)
 		transcript_question(t, text);
 	else if (a->type == ACTION_QUESTION)
 		TEXT_SET_LINE(t->facts.report.question, text);
@@ -206,7 +206,7 @@ static void run_first_rule(struct row_reading *r)
 		r->rule = &r->rules->items[i];
 		if (json_condition_holds(&r->rule->when, r->row, query(r))) {
 			run_actions(r, r->rule);
-			if (r->rule->count && r->rules == &r->adapter->transcript.rules)
+			if (r->rule->count && r->rules == &r->definition->transcript.rules)
 				r->transcript->facts.last_rule = r->rule->name;
 			return;
 		}
@@ -227,8 +227,8 @@ static void read_row(void *context, const json_t *row)
 	*r->request = 0;
 	r->tokens = -1;
 	run_actions(r, &r->rules->always);
-	if (r->rules != &r->adapter->transcript.rules ||
-	    !special_rows_read(r->adapter, t, row, r->at))
+	if (r->rules != &r->definition->transcript.rules ||
+	    !special_rows_read(r->definition, t, row, r->at))
 		run_first_rule(r);
 	if (r->tokens >= 0)
 		transcript_usage(t, r->request, r->tokens);
@@ -239,15 +239,16 @@ static void read_row(void *context, const json_t *row)
 	}
 }
 
-char *transcript_rules_last_row_path(const struct adapter *adapter, const struct transcript *t)
+char *transcript_rules_last_row_path(const struct definition *definition,
+                                     const struct transcript *t)
 {
 	const char *slash = t->path ? strrchr(t->path, '/') : NULL;
 
-	if (!slash || !adapter->transcript.last_row)
+	if (!slash || !definition->transcript.last_row)
 		return NULL;
 	AUTO(agent_path_free)
 	struct agent_path path = { xstrndup(t->path, (size_t)(slash - t->path)),
-		                   xstrdup(adapter->transcript.last_row) };
+		                   xstrdup(definition->transcript.last_row) };
 
 	return agent_path_fill(&path, (struct agent_path_values){ .id = t->facts.id });
 }
@@ -256,7 +257,7 @@ char *transcript_rules_last_row_path(const struct adapter *adapter, const struct
 static void read_document(struct row_reading *r)
 {
 	struct transcript *t = r->transcript;
-	AUTO(freep) char *last_path = transcript_rules_last_row_path(r->adapter, t);
+	AUTO(freep) char *last_path = transcript_rules_last_row_path(r->definition, t);
 	int64_t last_at = last_path ? agent_files_mtime(last_path) : 0;
 	json_auto_t *last = last_at ? jsonl_whole(last_path) : NULL;
 	json_auto_t *document = jsonl_whole(t->path);
@@ -273,7 +274,7 @@ static void read_document(struct row_reading *r)
 		t->facts.in_dialog = false;
 		return;
 	}
-	json_auto_t *rows = json_path_get(&r->adapter->transcript.rows, document, query(r));
+	json_auto_t *rows = json_path_get(&r->definition->transcript.rows, document, query(r));
 
 	transcript_restart(t);
 	for (size_t i = 0; i < json_array_size(rows); i++)
@@ -284,34 +285,34 @@ static void read_document(struct row_reading *r)
 		read_row(r, last);
 }
 
-void transcript_rules_follow(const struct adapter *adapter, struct transcript *t)
+void transcript_rules_follow(const struct definition *definition, struct transcript *t)
 {
-	struct row_reading r = { adapter, &adapter->transcript.rules, t, .budget = BUDGET };
+	struct row_reading r = { definition, &definition->transcript.rules, t, .budget = BUDGET };
 
-	if (adapter->transcript.rows.count)
+	if (definition->transcript.rows.count)
 		read_document(&r);
 	else
 		jsonl_follow(&t->position, t->path, read_row, &r);
 }
 
-void transcript_rules_read_until(const struct adapter *adapter, const char *path, off_t end,
+void transcript_rules_read_until(const struct definition *definition, const char *path, off_t end,
                                  struct transcript *t)
 {
-	jsonl_read_until(
-	        path, end, read_row,
-	        &(struct row_reading){ adapter, &adapter->transcript.rules, t, .budget = BUDGET });
+	jsonl_read_until(path, end, read_row,
+	                 &(struct row_reading){ definition, &definition->transcript.rules, t,
+	                                        .budget = BUDGET });
 }
 
-void transcript_rules_read_pid_file(const struct adapter *adapter, const json_t *content,
+void transcript_rules_read_pid_file(const struct definition *definition, const json_t *content,
                                     struct transcript *t)
 {
-	const struct row_rules *rules = &adapter->pid_file.rules;
+	const struct row_rules *rules = &definition->pid_file.rules;
 
 	if (row_rules_have(rules, ACTION_STATE, NULL)) {
 		t->facts.report = (struct state_report){ 0 };
 		t->facts.in_dialog = false;
 	}
-	read_row(&(struct row_reading){ adapter, rules, t, .budget = BUDGET }, content);
+	read_row(&(struct row_reading){ definition, rules, t, .budget = BUDGET }, content);
 }
 
 char *transcript_rules_text(const struct json_path *path, const json_t *row, int pid)

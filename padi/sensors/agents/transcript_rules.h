@@ -5,14 +5,15 @@
 #include "proto/agents/definition.h"
 
 /* Read the new rows of t->path. */
-void transcript_rules_follow(const struct adapter *adapter, struct transcript *t);
+void transcript_rules_follow(const struct definition *definition, struct transcript *t);
 /* Read the rows of another file that end at or before an offset. */
-void transcript_rules_read_until(const struct adapter *adapter, const char *path, off_t end,
+void transcript_rules_read_until(const struct definition *definition, const char *path, off_t end,
                                  struct transcript *t);
 /* The file's content is one row. It replaces the state that an earlier content gave. */
-void transcript_rules_read_pid_file(const struct adapter *adapter, const json_t *content,
+void transcript_rules_read_pid_file(const struct definition *definition, const json_t *content,
                                     struct transcript *t);
 /* The text at a path, for the agent that has that pid. The caller frees. */
 char *transcript_rules_text(const struct json_path *path, const json_t *row, int pid);
 /* The path of the definition's `last_row` for that transcript, or NULL. The caller frees. */
-char *transcript_rules_last_row_path(const struct adapter *adapter, const struct transcript *t);
+char *transcript_rules_last_row_path(const struct definition *definition,
+                                     const struct transcript *t);

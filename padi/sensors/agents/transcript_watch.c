@@ -111,7 +111,7 @@ static void update_inner_process(struct transcript_watch *w)
 	struct agent_process *proc = &w->files.proc, now = { 0 };
 
 	agent_process_find(w->group, &now);
-	if (now.outer.pid == proc->outer.pid && now.cli.adapter == proc->cli.adapter) {
+	if (now.outer.pid == proc->outer.pid && now.cli.definition == proc->cli.definition) {
 		struct agent_process old = *proc;
 
 		*proc = now;
@@ -123,7 +123,7 @@ static void update_inner_process(struct transcript_watch *w)
 	agent_process_free(&now);
 }
 
-/* Claude Code changes its process's directory. Codex and OpenCode do not, so their adapters then
+/* Claude Code changes its process's directory. Codex and OpenCode do not, so their transcripts then
  * override this from the transcript. */
 static void update_directory(struct agent_files *af)
 {

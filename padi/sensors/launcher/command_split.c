@@ -43,7 +43,7 @@ static bool names_agent(const struct command_split *s, size_t at, struct agent_i
 	struct stat st;
 
 	*cli = agent_command_parse(&rest, NULL);
-	return cli->adapter == s->proc->cli.adapter &&
+	return cli->definition == s->proc->cli.definition &&
 	       !(strchr(*rest.items, '/') && stat(path, &st) == 0 && S_ISDIR(st.st_mode));
 }
 
@@ -108,7 +108,7 @@ static bool is_script_that(const struct command_split *s, size_t at, bool forwar
 static int find_wrapper(const struct command_split *s)
 {
 	for (size_t i = s->words->count; i-- > 0;)
-		if (is_script_that(s, i, true, s->proc->cli.adapter->program))
+		if (is_script_that(s, i, true, s->proc->cli.definition->program))
 			return agent_received(s, i + 1) ? (int)i : -1;
 	return -1;
 }
@@ -173,12 +173,13 @@ int command_split(const struct command_split *s, struct strv *argv, struct launc
 	if (omits_program && !(count = find_wrapper(s) + 1))
 		return -1;
 	if (omits_program)
-		strv_add(&own, s->proc->cli.adapter->program);
+		strv_add(&own, s->proc->cli.definition->program);
 	strv_add_all(&own, s->words->items + count);
 	struct agent_invocation cli = agent_command_parse(&own, NULL);
 
 	/* A confined agent could claim the wrapper's own arguments, so that a resume drops them. */
-	if (!cli.adapter || (omits_program && cli.has_unknown_word && s->chain->is_agent_confined))
+	if (!cli.definition ||
+	    (omits_program && cli.has_unknown_word && s->chain->is_agent_confined))
 		return -1;
 	size_t program_at = (size_t)count + cli.program_at - omits_program;
 	AUTO(freep) char *program = file_of(s, program_at);

@@ -26,7 +26,7 @@ static bool starts_leader(const struct wrapper_search *s, const struct strv *wor
 	struct strv rest = shell_text_tail(words, at);
 
 	if (s->chain->leader_is_agent)
-		return agent_command_parse(&rest, NULL).adapter == s->proc->cli.adapter;
+		return agent_command_parse(&rest, NULL).definition == s->proc->cli.definition;
 	return streq(basename(rest.items[agent_command_program_at(&rest)]),
 	             basename(leader_word(s)));
 }
@@ -123,7 +123,7 @@ static char *find_replaced(const struct wrapper_search *s, const char *directory
 		return NULL;
 	AUTO(freep) char *file = executable_find(s->program, path, directory);
 	AUTO(freep) char *script = executable_read_script(file);
-	const char *name = s->chain->leader_is_agent ? s->proc->cli.adapter->program
+	const char *name = s->chain->leader_is_agent ? s->proc->cli.definition->program
 	                                             : basename(leader_word(s));
 
 	/* No alias applies to a terminal's root process, so there the file need not be a script. */
@@ -165,7 +165,7 @@ static bool shows_flags(const struct wrapper_search *s)
 {
 	AUTO(strv_free) struct strv argv = { 0 }, kept = { 0 };
 
-	strv_add(&argv, s->proc->cli.adapter->program);
+	strv_add(&argv, s->proc->cli.definition->program);
 	strv_add_all(&argv, s->arguments.items);
 	agent_command_parse(&argv, &kept);
 	return kept.count;

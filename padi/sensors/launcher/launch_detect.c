@@ -80,7 +80,8 @@ static void keep_known_variables(struct detection *d)
 		AUTO(freep) char *name = env_name_dup(variable);
 
 		if (definitions_have_restriction(name) || is_emptied(variable, name) ||
-		    (d->out->launcher.directory && word_in(name, d->proc->cli.adapter->settings)) ||
+		    (d->out->launcher.directory &&
+		     word_in(name, d->proc->cli.definition->settings)) ||
 		    (streq(name, "HOME") && root_env.count && !strv_has(&root_env, variable)))
 			keep_variable(d, name);
 	}
@@ -305,7 +306,8 @@ static char *find_hint(const struct detection *d)
 	/* In a nested shell, the reported line is the one that started that shell. */
 	if (chain->has_nested_shell && !chain->is_shell_inside)
 		return NULL;
-	if (line && *line && (lacks_only_flags || !resume_hint_is_bare(line, d->proc->cli.adapter)))
+	if (line && *line &&
+	    (lacks_only_flags || !resume_hint_is_bare(line, d->proc->cli.definition)))
 		return resume_hint_from_line(line, d->proc, chain->is_shell_inside);
 	return NULL;
 }
@@ -316,7 +318,7 @@ static void refuse(struct detection *d, char *reason)
 	char *directory = chain->parent ? process_directory(chain->parent) : NULL;
 
 	launch_free(d->out);
-	strv_add(&d->out->argv, d->proc->cli.adapter->program);
+	strv_add(&d->out->argv, d->proc->cli.definition->program);
 	d->out->launcher = (struct launcher){
 		.refusal = reason,
 		.hint = find_hint(d),

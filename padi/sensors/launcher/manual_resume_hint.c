@@ -27,7 +27,7 @@ static bool add_shell_inside(const struct shell_command *c, const struct agent_p
 
 	if (!word_in(basename(c->words.items[c->words.count - 1]), CMDLINE_SHELLS))
 		return false;
-	buf_puts(&code, proc->cli.adapter->program);
+	buf_puts(&code, proc->cli.definition->program);
 	add_flags(&proc->argv, &code);
 	AUTO(freep) char *shell = shell_command_text(c, 0, c->words.count);
 	AUTO(freep) char *quoted = cmdline_quote_words(WORDS(buf_str(&code)));
@@ -37,16 +37,16 @@ static bool add_shell_inside(const struct shell_command *c, const struct agent_p
 }
 
 /* The index of the last word that names the agent and is not a flag's value, or -1. */
-static int find_agent(const struct shell_command *c, const struct adapter *adapter)
+static int find_agent(const struct shell_command *c, const struct definition *definition)
 {
 	for (size_t i = c->words.count; i-- > c->program_at;) {
 		struct strv rest = shell_text_tail(&c->words, i);
 		bool is_value = i && starts_with(c->words.items[i - 1], "--") &&
-		                (word_in(c->words.items[i - 1], adapter->syntax.valued) ||
-		                 word_in(c->words.items[i - 1], adapter->syntax.listed));
+		                (word_in(c->words.items[i - 1], definition->syntax.valued) ||
+		                 word_in(c->words.items[i - 1], definition->syntax.listed));
 
 		if (!is_value && !strchr(*rest.items, ' ') &&
-		    agent_command_parse(&rest, NULL).adapter == adapter)
+		    agent_command_parse(&rest, NULL).definition == definition)
 			return (int)i;
 	}
 	return -1;
@@ -127,13 +127,13 @@ char *resume_hint_from_line(const char *line, const struct agent_process *proc,
 	if (!text.count || has_other_commands(&text))
 		return NULL;
 	while (!is_shell_inside && agent < 0 && chosen > first)
-		agent = find_agent(&text.commands[--chosen], proc->cli.adapter);
+		agent = find_agent(&text.commands[--chosen], proc->cli.definition);
 	const struct shell_command *c = &text.commands[agent < 0 ? text.count - 1 : chosen];
 	size_t skipped = first ? text.commands[first].start : 0;
 
 	line += skipped;
 	if (agent < 0 && !is_shell_inside) {
-		size_t end = find_name_end(line, proc->cli.adapter->program);
+		size_t end = find_name_end(line, proc->cli.definition->program);
 
 		if (has_dropped_word(line, proc))
 			return NULL;
@@ -152,7 +152,7 @@ char *resume_hint_from_line(const char *line, const struct agent_process *proc,
 	return hint;
 }
 
-bool resume_hint_is_bare(const char *line, const struct adapter *adapter)
+bool resume_hint_is_bare(const char *line, const struct definition *definition)
 {
 	AUTO(shell_text_free) struct shell_text text = shell_text_parse(line);
 
@@ -162,7 +162,7 @@ bool resume_hint_is_bare(const char *line, const struct adapter *adapter)
 
 		if (rest.count && word_in(*rest.items, "ulimit umask"))
 			return false;
-		if (agent_command_parse(&rest, NULL).adapter == adapter)
+		if (agent_command_parse(&rest, NULL).definition == definition)
 			return true;
 	}
 	return false;

@@ -9,4 +9,4 @@ char *resume_hint_from_line(const char *line, const struct agent_process *proc,
                             bool is_shell_inside);
 /* Whether the line starts the agent with no launcher. If the agent has one anyway, it came from an
  * alias or from the shell's state, which a new shell may lack. */
-bool resume_hint_is_bare(const char *line, const struct adapter *adapter);
+bool resume_hint_is_bare(const char *line, const struct definition *definition);
