@@ -36,7 +36,7 @@ struct answer_request {
 
 static int64_t reaction_ms(void)
 {
-	return clock_env_ms("KOLU_TEST_REACTION_MS", REACTION_MS);
+	return clock_env_ms("KOLU_TEST_DIALOG_REACTION_MS", REACTION_MS);
 }
 
 static char *describe_choices(const struct dialog *d)

@@ -61,7 +61,7 @@ const struct definition_key definition_keys[] = {
 	KEY("screen", "starting", PATTERN, screen, RULE_STARTING),
 	KEY("screen", "new", PATTERN, screen, RULE_NEW),
 	KEY("screen", "retry", PATTERN, screen, RULE_RETRY, NULL, "reason"),
-	KEY("screen", "background", PATTERN, screen, RULE_BACKGROUND, "count"),
+	KEY("screen", "background", PATTERN, screen, RULE_BACKGROUND, NULL, "count"),
 	KEY("screen", "reply", PATTERN, screen, RULE_REPLY, "reply"),
 	KEY("screen", "failed", PATTERN, screen, RULE_FAILED, NULL, "reason"),
 	KEY("screen", "interrupted", PATTERN, screen, RULE_INTERRUPTED),

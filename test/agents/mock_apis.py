@@ -16,6 +16,7 @@ class Call:
     tool: str
     input: Json
     namespace: str | None = None  # where Codex puts an MCP server's tools
+    others: tuple[Call, ...] = ()  # calls in the same message; only for chat completions
 
 
 def new_id(prefix: str) -> str:
@@ -70,8 +71,9 @@ def chat_completions(request: Json, answer: Call | Iterable[str]) -> Iterator[Js
         return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
     yield event({"role": "assistant", "content": ""})
     if isinstance(answer, Call):
-        yield event({"tool_calls": [{"index": 0, "id": new_id("call_"), "type": "function",
-                                     "function": {"name": answer.tool, "arguments": json.dumps(answer.input)}}]})
+        yield event({"tool_calls": [{"index": index, "id": new_id("call_"), "type": "function",
+                                     "function": {"name": call.tool, "arguments": json.dumps(call.input)}}
+                                    for index, call in enumerate((answer, *answer.others))]})
     else:
         yield from (event({"content": chunk}) for chunk in answer)
     yield event({}, "tool_calls" if isinstance(answer, Call) else "stop")
@@ -110,6 +112,7 @@ def typed_text(text: str) -> str:
         return str(wrapped[-1])
     text = re.sub(r'\A<teammate-message teammate_id="team-lead".*>\n(.*)\n.*', r"\1", text)  # to Claude's teammate
     text = re.sub(r"\A<current_datetime>.*</current_datetime>\s*", "", text)  # by Copilot
+    text = re.sub(r"(?s)\A<system-reminder>\n\[(Startup|Resumed)\].*?</system-reminder>\s*", "", text)  # by Qwen
     return text if text.strip() and not text.lstrip().startswith("<") else ""
 
 

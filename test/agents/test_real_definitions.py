@@ -1,9 +1,12 @@
 """What the definitions of the agents in FLAGS say beyond test_conformance.py."""
 import json
+from dataclasses import replace
 
 import pytest
 
 from harness import until
+from repos import Repo
+from setups import SETUPS
 from supervising import begin, finish
 
 FLAGS = {"pi": "--thinking high", "copilot": "--deny-tool write", "grok": "--no-subagents",
@@ -157,3 +160,65 @@ def test_what_codebuddy_adds_to_its_transcript_is_no_prompt(kolu, agents):
     agents.reach(terminal, "waiting")
     kolu("ask", terminal, "two")
     assert agents.turns(terminal, "prompt") == [("one",), ("two",)]
+
+
+def test_grok_is_not_waiting_while_a_menu_covers_its_turn(kolu, agents):
+    terminal = agents.start("grok")
+    asker = begin(kolu, agents, terminal, prompt := f"mock:until={kolu.home}/go")
+    agents.reach(terminal, "thinking")
+    agents.press(terminal, "C-p", lambda: "New Session" in kolu("snapshot", terminal, "--viewport"))
+    kolu("wait", terminal, "--until", "waiting", "--timeout", 1000, status=2)
+    agents.press(terminal, "Escape", lambda: "New Session" not in kolu("snapshot", terminal, "--viewport"))
+    (kolu.home / "go").touch()
+    assert finish(asker)["reply"] == f"You said: {prompt}" and agents.turns(terminal, "outcome") == [("done",)]
+
+
+def test_copilot_awaits_a_permission_that_is_on_another_tab(kolu, agents):
+    agents.model.scripts["late"] = lambda _: until((kolu.home / "go").exists) and SETUPS["copilot"].shell_call("touch a")
+    terminal = agents.start("copilot")
+    asker = begin(kolu, agents, terminal, "mock:late")
+    agents.press(terminal, "Tab", lambda: agents.box(terminal) == "unknown")
+    (kolu.home / "go").touch()
+    assert finish(asker)["result"] == "blocked"
+
+
+@pytest.mark.parametrize("name", ["copilot", "grok", "qwen", "kimi"])
+def test_each_question_about_several_calls_at_once_has_its_own_command(kolu, agents, name):
+    commands = ["touch first", "touch second", "touch third"]
+    first, *others = map(SETUPS[name].shell_call, commands)
+    agents.model.scripts["three"] = lambda results: "done" if results else replace(first, others=tuple(others))
+    terminal, asked = agents.start(name), []
+    kolu("ask", terminal, "--no-wait", "mock:three")
+    while dialog := kolu.json("wait", terminal, "--until", "awaiting,waiting")["agent"].get("dialog"):
+        asked += [command for command in commands if command in dialog["question"][:200]]
+        kolu("answer", terminal, "yes", "--dialog", dialog["id"])
+    assert sorted(asked) == commands
+
+
+@pytest.mark.parametrize("name", ["pi", "copilot"])
+def test_a_shell_command_of_the_users_counts_as_background_work(kolu, agents, name):
+    terminal = agents.start(name)
+    agents.submit(terminal, f"!until test -e {kolu.home}/go; do sleep 0.1; done")
+    agents.reach(terminal, "waiting", background=1)
+    (kolu.home / "go").touch()
+    agents.reach(terminal, "waiting", background=0)
+
+
+@pytest.mark.parametrize("name", ["copilot", "grok", "qwen"])
+def test_a_worktree_that_the_agent_makes_is_followed_and_woken_in(kolu, agents, name):
+    Repo(kolu, agents.project).sh("git init -qb main; git commit -qm one --allow-empty")
+    terminal = agents.start(name, "--worktree=fix")
+
+    def write():
+        kolu("ask", terminal, "--no-wait", "mock:write=made")
+        while dialog := kolu.json("wait", terminal, "--until", "awaiting,waiting")["agent"].get("dialog"):
+            kolu("answer", terminal, "yes", "--dialog", dialog["id"])
+        return [str(path.parent) for path in kolu.home.rglob("made")]
+
+    (worktree,) = write()
+    until(lambda: kolu.record(terminal)["cwd"] == worktree != str(agents.project), lambda: kolu("explain", terminal))
+    session = kolu.json("sleep", terminal)["restoreTarget"]["sessionId"]
+    kolu("wake", terminal)
+    agents.reach(terminal, "waiting", sessionId=session)
+    assert write() == [worktree] and "+" in kolu("diff", terminal, "--turn", 2)
+    assert agents.turns(terminal, "prompt") == [("mock:write=made",)] * 2

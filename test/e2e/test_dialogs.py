@@ -123,7 +123,7 @@ def test_an_answer_is_confirmed_where_the_definition_says_that_it_must_be(kolu, 
 
 
 def test_an_answer_in_words_reaches_its_field_in_a_dialog_that_ignores_digits(kolu, agents):
-    kolu.env["KOLU_TEST_REACTION_MS"] = "3000"
+    kolu.env["KOLU_TEST_DIALOG_REACTION_MS"] = "3000"
     agents.override("claude", """
     def key(self, *args):
         key = super().key(*args)

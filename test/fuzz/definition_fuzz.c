@@ -52,7 +52,7 @@ static void apply_to_files(const struct definition *d)
 	}
 	t.path = xasprintf("/proc/self/fd/%d", fd);
 	transcript_rules_follow(d, &t);
-	transcript_rules_read_pid_file(d, content, &t);
+	transcript_rules_read_pid_file(d, content, 3, &t);
 	free(transcript_rules_text(&d->pid_file.id, content, 3));
 	RIG_CHECK(t.facts.in_turn || !t.facts.in_tool);
 

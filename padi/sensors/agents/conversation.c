@@ -171,6 +171,8 @@ static void follow_transcript(struct agent_files *af)
 		agent_files_watch(af, last_row);
 	t->is_candidate = false;
 	transcript_rules_follow(af->proc.cli.definition, t);
+	if (!agent_files_is_recent(af, t->path)) /* an earlier process may have worked elsewhere */
+		text_set(&t->directory, NULL);
 }
 
 /* An agent need not write to a conversation that it resumes. So if the screen may show another one
@@ -254,7 +256,7 @@ void conversation_read(struct agent_files *af)
 		t->facts.in_dialog = false;
 	}
 	if (pid_file)
-		transcript_rules_read_pid_file(definition, pid_file, t);
+		transcript_rules_read_pid_file(definition, pid_file, af->proc.namespace_pid, t);
 	/* With no transcript to say otherwise, a conversation that the agent names can be resumed.
 	 */
 	t->facts.prompted |= *t->facts.id && (!definition->transcript.path ||

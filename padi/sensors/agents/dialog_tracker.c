@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "padi/sensors/agents/dialog_choices.h"
 #include "padi/sensors/agents/transcript_text_match.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/hash.h"
@@ -10,7 +11,8 @@
 enum { REDRAW_MS = 5000, SETTLING_MS = 2000 };
 
 /* Of several tool calls at once, the files name the last while the dialog asks about the first. So
- * their question counts only if the dialog shows its subject. */
+ * their question counts only if the dialog shows its subject. Otherwise a permission is given in
+ * full, as "Run this command?" alone would be answered blind. */
 static void choose_question(const struct dialog_evidence *e, struct dialog *d)
 {
 	AUTO(buf_free) struct buf letters = { 0 };
@@ -18,8 +20,8 @@ static void choose_question(const struct dialog_evidence *e, struct dialog *d)
 	const char *subject = strstr(e->question, ": ");
 
 	text_match_letters(bytes_of(d->text), &letters);
-	for (int i = 0; is_permission && i < d->count;
-	     i++) /* Grok has a short command only there */
+	/* Grok has a short command only in its choices. */
+	for (int i = 0; is_permission && i < d->count; i++)
 		text_match_letters(bytes_of(d->choices[i].label), &letters);
 	if (subject && strrchr(subject, '/') && !strchr(subject + 2, ' '))
 		subject = strrchr(subject, '/'); /* a path may be shown from another folder */
@@ -27,7 +29,7 @@ static void choose_question(const struct dialog_evidence *e, struct dialog *d)
 
 	if (!*d->text || (is_permission && e->is_reported) || text_match_screen(&letters, asked, 1))
 		TEXT_SET_LINE(d->question, e->question);
-	else if (is_permission)
+	else if (is_permission || (!*e->question && dialog_find_yes(d) >= 0))
 		TEXT_SET_LINE(d->question, d->text);
 }
 

@@ -38,7 +38,7 @@ static void apply(const struct pattern_rule *rule, const struct regex_subject *s
 	} else if (meaning == RULE_RETRY) {
 		TEXT_SET_LINE(out->retry, *words ? words : "retrying");
 	} else if (meaning == RULE_BACKGROUND) {
-		out->background += (int)(strtoul(words, NULL, 10) % 10000);
+		out->background += *words ? (int)(strtoul(words, NULL, 10) % 10000) : 1;
 	} else {
 		out->state = state_of(meaning);
 		out->implies_turn = meaning == RULE_WORKING || meaning == RULE_AWAITING;

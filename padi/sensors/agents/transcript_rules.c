@@ -33,7 +33,8 @@ static const struct json_query_context *query(struct row_reading *r)
 	end = stpcpy(end, t->turns.at[0].is_command ? "command " : "");
 	end = stpcpy(end, t->turns.at[0].outcome == OUTCOME_FAILED ? "failed " : "");
 	stpcpy(end, *t->facts.name ? "named" : "");
-	r->query = (struct json_query_context){ r->flags, .budget = &r->budget };
+	r->query.flags = r->flags;
+	r->query.budget = &r->budget;
 	return &r->query;
 }
 
@@ -304,7 +305,7 @@ void transcript_rules_read_until(const struct definition *definition, const char
 }
 
 void transcript_rules_read_pid_file(const struct definition *definition, const json_t *content,
-                                    struct transcript *t)
+                                    int pid, struct transcript *t)
 {
 	const struct row_rules *rules = &definition->pid_file.rules;
 
@@ -312,7 +313,8 @@ void transcript_rules_read_pid_file(const struct definition *definition, const j
 		t->facts.report = (struct state_report){ 0 };
 		t->facts.in_dialog = false;
 	}
-	read_row(&(struct row_reading){ definition, rules, t, .budget = BUDGET }, content);
+	read_row(&(struct row_reading){ definition, rules, t, .budget = BUDGET, .query.pid = pid },
+	         content);
 }
 
 char *transcript_rules_text(const struct json_path *path, const json_t *row, int pid)

@@ -11,7 +11,7 @@ void transcript_rules_read_until(const struct definition *definition, const char
                                  struct transcript *t);
 /* The file's content is one row. It replaces the state that an earlier content gave. */
 void transcript_rules_read_pid_file(const struct definition *definition, const json_t *content,
-                                    struct transcript *t);
+                                    int pid, struct transcript *t);
 /* The text at a path, for the agent that has that pid. The caller frees. */
 char *transcript_rules_text(const struct json_path *path, const json_t *row, int pid);
 /* The path of the definition's `last_row` for that transcript, or NULL. The caller frees. */
