@@ -35,8 +35,9 @@ STATE = {"bash": "{ declare -p; set -o; shopt; trap -p; alias; declare -F; bind 
 # differ between any two shells.
 OWN = (r"__kolu|^(declare -\S+ |array |\S* ?tied \S+ )?(PS[01]|PROMPT_COMMAND|prompt|PROMPT|"
        r"(precmd|preexec|zshaddhistory)_functions)\b(?<!^PROMPT_COMMAND)")
-VOLATILE = (r"RANDOM|SECONDS|EPOCH|BASHPID|PPID|KAVAL_TERMINAL_ID|TTY|CMD_DURATION|_pid|'\$'=|LINENO|BASH_REMATCH|"
-            r"BASH_ARG[CV]|BASH_COMMAND|HISTCMD| _=|^undefined |^association (readonly parameters|functions)")
+VOLATILE = (r"RANDOM|SECONDS|EPOCH|BASHPID|PPID|KAVAL_TERMINAL_ID|OSC7577_TOKEN|TTY|CMD_DURATION|"
+            r"_pid|'\$'=|LINENO|BASH_REMATCH|BASH_ARG[CV]|BASH_COMMAND|HISTCMD| _=|"
+            r"^undefined |^association (readonly parameters|functions)")
 
 
 class Session:
