@@ -115,6 +115,6 @@ def test_a_dialog_names_each_command_and_its_answer_is_typed_if_it_ignores_a_pas
     scribe.reach(scribe.terminal, "awaiting_user", question='approve run: make ⏎ {"command": "rm"}')
     kolu.start("answer", scribe.terminal, "--text", "sea green")
     until(lambda: (kolu.home / "typed").read_bytes() == b"2", "the digit")
-    scribe.show("\nAllow?\n  1. Yes\n> 2. Other")
+    scribe.show("\r\033[A  1. Yes\n> 2. Other")
     until(lambda: b"green" in (kolu.home / "typed").read_bytes(), "the answer")
     assert (kolu.home / "typed").read_bytes().startswith(b"2sea green")
