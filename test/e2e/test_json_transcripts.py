@@ -13,7 +13,7 @@ DEFINITION = r"""
 [agent]
 program = scribe
 [screen]
-awaiting = ^Allow\?\n> 1\. Yes\n  2\. Other{cursor}
+awaiting = ^Allow\?\n. 1\. Yes\n. 2\. Other{cursor}
 working = busy{cursor}
 waiting = > {cursor}
 [dialog]
