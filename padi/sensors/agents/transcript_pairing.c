@@ -205,7 +205,8 @@ void transcript_pairing_offer(struct transcript_pairing *p, struct transcript *t
 
 	p->offers++;
 	if (p->may_switch && t->facts.prompt_at < af->input.window.acted_at) {
-		offer_by_switch(p, t, elsewhere);
+		if (!af->input.shows_new) /* an old conversation may still be above the new one */
+			offer_by_switch(p, t, elsewhere);
 	} else if (p->is_unmatched || (p->may_switch && !elsewhere &&
 	                               !score_screen(p, &af->transcript, TEXT_MATCH_MIN))) {
 		/* In the second case, a switch and a whole turn have passed between two looks. */
