@@ -113,7 +113,7 @@ def typed_text(text: str) -> str:
     text = re.sub(r'\A<teammate-message teammate_id="team-lead".*>\n(.*)\n.*', r"\1", text)  # to Claude's teammate
     text = re.sub(r"\A<current_datetime>.*</current_datetime>\s*", "", text)  # by Copilot
     text = re.sub(r"(?s)\A<system-reminder>\n\[(Startup|Resumed)\].*?</system-reminder>\s*", "", text)  # by Qwen
-    return text if text.strip() and not text.lstrip().startswith("<") else ""
+    return text if text.strip() and not re.match(r"\s*<(?!pasted_content )", text) else ""
 
 
 def latest_turn(request: Json) -> tuple[str, list[Any]]:
