@@ -174,7 +174,8 @@ def test_grok_is_not_waiting_while_a_menu_covers_its_turn(kolu, agents):
 
 
 def test_copilot_awaits_a_permission_that_is_on_another_tab(kolu, agents):
-    agents.model.scripts["late"] = lambda _: until((kolu.home / "go").exists) and SETUPS["copilot"].shell_call("touch a")
+    call = SETUPS["copilot"].shell_call("touch a")
+    agents.model.scripts["late"] = lambda _: until((kolu.home / "go").exists) and call
     terminal = agents.start("copilot")
     asker = begin(kolu, agents, terminal, "mock:late")
     agents.press(terminal, "Tab", lambda: agents.box(terminal) == "unknown")

@@ -129,6 +129,7 @@ def test_codex_without_its_native_part_is_left_running_and_that_part_alone_is_an
     installation = installed("codex")
     terminal = agents.start("codex", "--no-daemon")
     session = agents.say(terminal, "apples")
+    (kolu.folder / "node_modules").unlink()  # or Node would find the shared copy of that part
     installation.remove("@openai/codex-linux-x64")
     assert results(kolu, status=1) == ["refused"]
     installation.update("@openai/codex-linux-x64")

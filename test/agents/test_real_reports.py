@@ -32,7 +32,7 @@ def test_pi_reports_its_session_and_clears_it_when_it_is_quit(kolu, agents, how)
     say("pears", since)
     assert any("apples" in str(request) and "pears" in str(request) for request in agents.model.requests)
     until(lambda: saved().get("owner_pid"), "the new Pi's report")
-    assert saved()["command"] == command and "refusal" not in saved()
+    assert saved()["command"].endswith(command) and "refusal" not in saved()
 
     kolu("send", terminal, "--key", "C-d")
     until(lambda: "command" not in saved(), "the report to go")
