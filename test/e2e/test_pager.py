@@ -1,4 +1,6 @@
 """The pager of the control key and `[`: the whole history or conversation, with search."""
+import pytest
+
 from harness import python, until
 from recorders import received
 from standins import Standins
@@ -49,6 +51,19 @@ def test_scrolling_by_pages_skips_and_repeats_no_line(kolu, xterm):
         for top in tops:
             until(lambda: window.screen()[:249] == list(map(str, range(top, top + 249))), lambda: window.screen()[0])
             window.type(key)
+
+
+@pytest.mark.parametrize("rows", [250, 500])
+def test_keys_that_scroll_faster_than_lines_arrive_go_the_whole_way(kolu, xterm, rows):
+    terminal = kolu.program(["sh", "-c", "seq 12000; read x"])
+    kolu.see(terminal, "12000")
+    window = xterm("attach", terminal, size=(80, rows))
+    window.command("[g")
+    window.see("^1\n2\n")
+    pages = 10000 // rows
+    for keys, top in ((b" " * pages, 1 + pages * (rows - 2)), (b"b" * (pages - 1), rows - 1)):
+        window.type(keys)
+        until(lambda: window.screen()[0] == str(top), lambda: f"line {top}, not {window.screen()[0]}")
 
 
 def test_an_agent_shows_its_conversation_and_tab_its_history(kolu, xterm):

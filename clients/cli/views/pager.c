@@ -24,12 +24,6 @@ void pager_close(struct pager *p)
 	free(p->needle);
 }
 
-bool pager_is_busy(const struct pager *p)
-{
-	return p->loading &&
-	       (p->wanted_number >= 0 || (p->loading != LOAD_OLDER && p->loading != LOAD_NEWER));
-}
-
 static void take_search_key(struct pager *p, struct key_token token)
 {
 	if (text_field_take(&p->search, token) || token.kind != TOKEN_KEY)

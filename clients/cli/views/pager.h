@@ -46,7 +46,8 @@ struct pager {
 void pager_open(struct pager *p, const struct place *place, char *title, enum pager_subject subject,
                 const struct window *w);
 void pager_close(struct pager *p);
-/* Whether keys should wait, as they would act on lines that are about to be replaced. */
+/* Whether keys should wait: the lines are about to be replaced, or a page up or down would reach
+ * past those that have arrived. */
 bool pager_is_busy(const struct pager *p);
 /* Returns false if the user leaves. */
 bool pager_take(struct pager *p, struct key_token token);

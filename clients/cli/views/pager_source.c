@@ -4,7 +4,7 @@
 
 #include "clients/cli/views/pager_text.h"
 
-enum { PAGE_LINES = 1000, LOADED_MAX = 8 * PAGE_LINES, NEAR_LINES = 300, TURNS_BYTES = 32 * MIB };
+enum { PAGE_LINES = 1000, SPARE_LINES = 7 * PAGE_LINES, NEAR_LINES = 300, TURNS_BYTES = 32 * MIB };
 
 static padi_reply on_reply;
 
@@ -54,16 +54,35 @@ static int64_t end_number(const struct pager *p)
 	return p->lines.first_number + (int64_t)p->lines.count;
 }
 
+/* Whether a line that is at most that far above the screen is still to be loaded. */
+static bool lacks_older(const struct pager *p, size_t distance)
+{
+	return p->has_older && p->lines.top.line < distance;
+}
+
+static bool lacks_newer(const struct pager *p, size_t distance)
+{
+	return p->has_newer && page_lines_bottom(&p->lines).line + distance >= p->lines.count;
+}
+
 void pager_load_nearby(struct pager *p)
 {
-	const struct page_lines *lines = &p->lines;
+	size_t distance = p->lines.rows + NEAR_LINES;
 
 	if (p->loading)
 		return;
-	if (p->has_older && lines->top.line < NEAR_LINES)
-		load_lines(p, LOAD_OLDER, lines->first_number);
-	else if (p->has_newer && page_lines_bottom(lines).line + NEAR_LINES > lines->count)
+	if (lacks_older(p, distance))
+		load_lines(p, LOAD_OLDER, p->lines.first_number);
+	else if (lacks_newer(p, distance))
 		load_lines(p, LOAD_NEWER, end_number(p));
+}
+
+bool pager_is_busy(const struct pager *p)
+{
+	if (p->loading != LOAD_OLDER && p->loading != LOAD_NEWER)
+		return p->loading;
+	return p->wanted_number >= 0 || lacks_older(p, p->lines.rows) ||
+	       lacks_newer(p, p->lines.rows);
 }
 
 static void show_line(struct pager *p, int64_t number)
@@ -105,14 +124,15 @@ static void add_page(struct pager *p, bool at_start, value *page)
 	value *texts = value_get(page, "lines");
 	struct styled_text *first = page_lines_insert(lines, at_start, value_count(texts));
 	bool has_more = !value_bool(page, "exhausted") && value_count(texts);
+	size_t kept = SPARE_LINES + 3 * (size_t)lines->rows; /* the screen, and a page each way */
 
 	for (size_t i = 0; i < value_count(texts); i++)
 		styled_text_add_ansi(&first[i], value_bytes(value_at(texts, i), NULL));
 	*(at_start ? &p->has_older : &p->has_newer) = has_more;
 	if (at_start)
 		p->has_gap_before = value_bool(page, "outputLost");
-	if (lines->count > LOADED_MAX) {
-		page_lines_drop(lines, !at_start, lines->count - LOADED_MAX);
+	if (lines->count > kept) {
+		page_lines_drop(lines, !at_start, lines->count - kept);
 		*(at_start ? &p->has_newer : &p->has_older) = true;
 	}
 	/* The screen's blank rows are no part of the text. */
