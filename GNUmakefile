@@ -26,7 +26,7 @@ endif
 
 # Expanded on use, so that the targets that install these packages work without them.
 MSGPACK = $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
-PACKAGES = $(MSGPACK) libevent_core libzstd sqlite3 libpcre2-8 jansson libseccomp libgit2 zlib inih
+PACKAGES = $(MSGPACK) libevent_core libzstd sqlite3 libpcre2-8 jansson libseccomp libgit2 zlib inih libmd
 once = $(eval $1 := $2)$($1)
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(shell pkg-config --cflags $(PACKAGES)))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(shell pkg-config --libs $(PACKAGES)))

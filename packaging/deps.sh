@@ -8,7 +8,7 @@ packages_of() {
 	case $1 in
 	build) echo gcc libc6-dev make pkg-config libevent-dev 'libmsgpack-c-dev|libmsgpack-dev' \
 		libsqlite3-dev libpcre2-dev libjansson-dev libzstd-dev libseccomp-dev libutf8proc-dev \
-		libgit2-dev zlib1g-dev libinih-dev libpango1.0-dev fonts-dejavu-core git \
+		libgit2-dev zlib1g-dev libinih-dev libmd-dev libpango1.0-dev fonts-dejavu-core git \
 		libcurl4-openssl-dev libwslay-dev libssl-dev liboath-dev libqrencode-dev ;;
 	page) echo nodejs npm ;;
 	test) echo libcmocka-dev python3-pytest python3-pytest-xdist python3-msgpack python3-websocket \

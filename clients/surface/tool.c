@@ -2,6 +2,7 @@
 
 #include "clients/common/screenshot.h"
 #include "clients/surface/overflow.h"
+#include "proto/lib/base64.h"
 #include "proto/lib/clock.h"
 #include "proto/lib/id.h"
 #include "proto/verbs/shape.h"
@@ -257,22 +258,6 @@ static json_t *call_padi(struct rpc_client *padi, enum verb_id tool, value *give
 	return result_from_error(padi, tool, given, record.body, err, clock_now_ms() - began_ms);
 }
 
-static void add_base64(struct buf *out, struct bytes data)
-{
-	static const uint8_t DIGITS[] =
-	        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-	for (size_t at = 0; at < data.len; at += 3) {
-		size_t len = MIN(data.len - at, 3);
-		uint32_t group = 0;
-
-		for (size_t i = 0; i < 3; i++)
-			group = group << 8 | (i < len ? data.ptr[at + i] : 0);
-		for (size_t i = 0; i < 4; i++)
-			buf_byte(out, i <= len ? DIGITS[group >> (18 - 6 * i) & 63] : '=');
-	}
-}
-
 /* {mimeType, cols, rows, data}, with the data in base64. NULL on failure. */
 static json_t *tool_screen_image(struct rpc_client *padi, value *args, struct error *err)
 {
@@ -283,7 +268,7 @@ static json_t *tool_screen_image(struct rpc_client *padi, value *args, struct er
 
 	if (screenshot_take(padi, id, value_int(args, "lines", 0), theme, &screenshot, err) < 0)
 		return NULL;
-	add_base64(&data, buf_bytes(&screenshot.png));
+	base64_encode(buf_bytes(&screenshot.png), &data);
 	return json_pack("{s:s, s:I, s:I, s:s}", "mimeType", "image/png", "cols",
 	                 (json_int_t)screenshot.cols, "rows", (json_int_t)screenshot.rows, "data",
 	                 buf_str(&data));

@@ -59,7 +59,7 @@ int tmux_set_option(struct tmux_request *r, struct error *err)
 	struct node *holder = request_option_holder(r, option);
 
 	if (r->flags['u'])
-		option_unset(holder, option);
+		env_unset(&holder->options, option->name);
 	else if (r->words.count < 2)
 		return FAIL(err, ERR_USAGE, "empty value");
 	else if (option_set(holder, option, r->words.items[1], err) < 0)

@@ -61,13 +61,3 @@ int option_set(struct node *n, const struct tmux_option *option, const char *tex
 	env_set(&n->options, option->name, text);
 	return 0;
 }
-
-void option_unset(struct node *n, const struct tmux_option *option)
-{
-	AUTO(strv_free) struct strv before = n->options;
-
-	n->options = (struct strv){ 0 };
-	for (size_t i = 0; i < before.count; i++)
-		if (!env_matches(before.items[i], WORDS(option->name)))
-			strv_add(&n->options, before.items[i]);
-}

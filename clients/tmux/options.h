@@ -17,4 +17,3 @@ const char *option_value(const struct node *n, const char *name);
 bool option_is_switch(const struct tmux_option *option);
 int option_set(struct node *n, const struct tmux_option *option, const char *text,
                struct error *err);
-void option_unset(struct node *n, const struct tmux_option *option);

@@ -264,13 +264,11 @@ static int await_teammate_dialog(struct answer_request *r, const struct agent *l
 	if (leader && !leader->dialog)
 		return sender_retry_or_fail(&r->sender, "does not show its teammate's dialog", err);
 	if (!leader || !teammate_owns_dialog(t, leader))
-		return FAIL(
-		        err, ERR_DIALOG_CHANGED,
-		        "a teammate's dialogs open in its leader, which shows none that is known "
-		        "to "
-		        "be this one's, so nothing was typed; look with `kolu snapshot %.8s`, and "
-		        "answer there",
-		        r->sender.id);
+		return FAIL(err, ERR_DIALOG_CHANGED,
+		            "a teammate's dialogs open in its leader, which shows none that is "
+		            "known to be this one's, so nothing was typed; look with "
+		            "`kolu snapshot %.8s`, and answer there",
+		            r->sender.id);
 	return 1;
 }
 

@@ -8,7 +8,7 @@ static void add_sources(const struct definition *d, struct pack *out)
 {
 	bool has_files = row_rules_have(&d->pid_file.rules, ACTION_STATE, NULL) ||
 	                 row_rules_have(&d->transcript.rules, ACTION_STATE, NULL) ||
-	                 streq_ptr(d->reader, "opencode");
+	                 d->reader == READER_OPENCODE;
 
 	pack_list(out, "sources");
 	if (d->app)

@@ -77,7 +77,7 @@ struct file_rules {
 };
 
 /* The compiled-in code that an agent needs for what its rules cannot say. */
-#define DEFINITION_READERS "claude-code codex gemini opencode"
+enum reader_id { READER_NONE, READER_CLAUDE_CODE, READER_CODEX, READER_GEMINI, READER_OPENCODE };
 
 struct definition {
 	char *kind;
@@ -89,11 +89,11 @@ struct definition {
 	char *aliases;      /* other names of that command, or of the program that it starts */
 	char *package;      /* its name in npm */
 	char *app;          /* its name in its OSC 7501 reports; NULL if it sends none */
-	char *reader;       /* one of DEFINITION_READERS */
 	char *home;         /* alternatives for the folder of its files */
 	char *settings;     /* the environment variables that say where its files are */
 	char *markers;      /* those that it sets for its children, which no terminal may inherit */
 	char *restrictions; /* those that limit what it may do, which a resume must keep */
+	enum reader_id reader;
 	bool awaits_paste_mode; /* it reads its keyboard once it has enabled bracketed paste */
 	bool starts_alone; /* as it starts, it may delete a conversation that another is resuming */
 	bool has_daemon;   /* its turns run in a daemon, and so outlast a hang-up */

@@ -142,8 +142,6 @@ static const char *check_word(enum definition_key_type type, const char *word)
 
 	if (type == KEY_TYPE_PROGRAM || type == KEY_TYPE_PROGRAMS)
 		return word_in(word, SHELLS) ? "the name of a program that is not a shell" : NULL;
-	if (type == KEY_TYPE_READER)
-		return word_in(word, DEFINITION_READERS) ? NULL : "one of: " DEFINITION_READERS;
 	if ((type == KEY_TYPE_KEY || type == KEY_TYPE_KEYS) && word[1])
 		return key_encode(word, (struct key_modes){ 0 }, &bytes, &(struct error){ 0 }) < 0
 		               ? "one character, or a key as `kolu send --key` names it, such as "
@@ -181,8 +179,7 @@ static const char *check_words(enum definition_key_type type, const char *text, 
 		       "{id}";
 	if (type == KEY_TYPE_KEYS && words->count > 2)
 		return "one key, or two";
-	if (words->count > 1 &&
-	    (type == KEY_TYPE_PROGRAM || type == KEY_TYPE_READER || type == KEY_TYPE_KEY))
+	if (words->count > 1 && (type == KEY_TYPE_PROGRAM || type == KEY_TYPE_KEY))
 		return "one word";
 	return NULL;
 }
@@ -270,6 +267,25 @@ static bool add_pattern(const struct definition_key *key, const char *source, co
 	return true;
 }
 
+static const char *set_reader(const char *text, enum reader_id *field)
+{
+	static const char *const NAMES[] = {
+		[READER_NONE] = "",
+		[READER_CLAUDE_CODE] = "claude-code",
+		[READER_CODEX] = "codex",
+		[READER_GEMINI] = "gemini",
+		[READER_OPENCODE] = "opencode",
+	};
+
+	for (enum reader_id id = READER_NONE; id < COUNT(NAMES); id++) {
+		if (streq(text, NAMES[id])) {
+			*field = id;
+			return NULL;
+		}
+	}
+	return "one of: claude-code codex gemini opencode";
+}
+
 static bool set_json_path(const char *text, struct json_path *field, struct buf *why)
 {
 	json_path_free(field);
@@ -293,7 +309,8 @@ bool definition_key_set(const struct definition_key *key, const char *value, boo
 		return add_pattern(key, value, rule_name, field, why);
 	if (key->type == KEY_TYPE_JSON_PATH)
 		return set_json_path(value, field, why);
-	const char *expected = key->type == KEY_TYPE_BOOLEAN ? ini_parse_boolean(value, field)
+	const char *expected = key->type == KEY_TYPE_BOOLEAN  ? ini_parse_boolean(value, field)
+	                       : key->type == KEY_TYPE_READER ? set_reader(value, field)
 	                       : key->type >= KEY_TYPE_TEXT
 	                               ? set_string(key->type, value, adds, field)
 	                               : NULL;

@@ -6,12 +6,12 @@ enum definition_key_type {
 	KEY_TYPE_VERSION,
 	KEY_TYPE_EXTENDS,
 	KEY_TYPE_BOOLEAN,
+	KEY_TYPE_READER,
 	KEY_TYPE_JSON_PATH,
 	KEY_TYPE_PATTERN, /* the only type of which a key may stand on several lines */
 	/* The rest are stored as a string. */
 	KEY_TYPE_TEXT,
 	KEY_TYPE_PROGRAM,
-	KEY_TYPE_READER,
 	KEY_TYPE_RESUME,
 	KEY_TYPE_KEY,
 	KEY_TYPE_KEYS,

@@ -151,7 +151,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	const struct definition *a = definitions_get()->items[data[0] % definitions_get()->count];
 
-	if (streq_ptr(a->reader, "opencode"))
+	if (a->reader == READER_OPENCODE)
 		return 0;
 	struct transcript_facts whole = read_file(a, buf_bytes(&text), text.len);
 	struct transcript_facts pieces = read_file(a, buf_bytes(&text), text.len / 3 + 1);

@@ -2,11 +2,11 @@
  * a command that is run unasked is the user's own with at most a session added. */
 #include <assert.h>
 #include <errno.h>
+#include <sha2.h>
 
 #include "padi/sensors/agents/osc7577.h"
 #include "padi/sensors/resume/resume_rule.h"
 #include "proto/lib/buf.h"
-#include "proto/lib/sha256.h"
 #include "proto/lib/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -59,13 +59,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO(resume_report_free) struct resume_report report = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
-	char mac[SHA256_HEX_LEN + 1];
+	char mac[SHA256_DIGEST_STRING_LENGTH];
 
 	assert(osc7577_parse((struct bytes){ data, size }, "another-token", &report) == -EACCES);
 	check_words(data, size);
 	buf_add(&text, data, size);
 	buf_printf(&text, ":%s", TOKEN);
-	sha256_hex(buf_bytes(&text), mac);
+	SHA256Data(text.ptr, text.len, mac);
 	text.len = size;
 	buf_printf(&text, ":mac=%s", mac);
 	int rc = osc7577_parse(buf_bytes(&text), TOKEN, &report);

@@ -1,11 +1,11 @@
 /* OSC 7577: which reports are read, and which commands are run unasked. */
 #include <errno.h>
+#include <sha2.h>
 
 #include "padi/base/cmdline_quoting.h"
 #include "padi/sensors/agents/osc7577.h"
 #include "padi/sensors/resume/resume_rule.h"
 #include "proto/lib/buf.h"
-#include "proto/lib/sha256.h"
 #include "test/unit/unit.h"
 
 static const char TOKEN[] = "0123456789abcdefghijkl";
@@ -13,27 +13,12 @@ static const char TOKEN[] = "0123456789abcdefghijkl";
 static int parse_signed(const char *body, const char *token, struct resume_report *out)
 {
 	AUTO(freep) char *message = xasprintf("%s:%s", body, token);
-	char mac[SHA256_HEX_LEN + 1];
+	char mac[SHA256_DIGEST_STRING_LENGTH];
 
-	sha256_hex(bytes_of(message), mac);
+	SHA256Data((const uint8_t *)message, strlen(message), mac);
 	AUTO(freep) char *text = xasprintf("%s:mac=%s", body, mac);
 
 	return osc7577_parse(bytes_of(text), TOKEN, out);
-}
-
-/* The expected digest is Python's, of the digests of 0 to 199 letters. */
-TEST(sha256_is_right_at_every_length_of_padding)
-{
-	AUTO(buf_free) struct buf digests = { 0 }, message = { 0 };
-	char hex[SHA256_HEX_LEN + 1];
-
-	for (; message.len < 200; buf_byte(&message, 'a')) {
-		sha256_hex(buf_bytes(&message), hex);
-		buf_puts(&digests, hex);
-	}
-	sha256_hex(buf_bytes(&digests), hex);
-	assert_string_equal(hex,
-	                    "019f2b9f1af27a53a1f046da7e98af2c179f431e4b5bebb000e74040917a4123");
 }
 
 TEST(a_report_gives_its_words_with_or_without_padding)
@@ -159,7 +144,6 @@ TEST(a_report_chooses_only_the_session)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(sha256_is_right_at_every_length_of_padding),
 		cmocka_unit_test(a_report_gives_its_words_with_or_without_padding),
 		cmocka_unit_test(a_faulty_report_is_refused_whole),
 		cmocka_unit_test(a_report_chooses_only_the_session),

@@ -43,8 +43,7 @@ char *agent_path_home(const struct definition *definition, const struct strv *en
 	return path.folder ? agent_path_fill(&path, (struct agent_path_values){ 0 }) : xstrdup("");
 }
 
-/* Several agents name a project's folder so: each character but letters and digits is a hyphen. */
-static void add_directory(const char *directory, struct buf *out)
+void agent_path_add_directory(const char *directory, struct buf *out)
 {
 	for (; *directory; directory++)
 		if ((*directory & 0xc0) != 0x80)
@@ -61,7 +60,7 @@ static char *fill_rest(const char *rest, struct agent_path_values values)
 		else if (starts_with(rest, "{pid}") && values.pid)
 			buf_printf(&out, "%d", values.pid);
 		else if (starts_with(rest, "{directory}") && values.directory)
-			add_directory(values.directory, &out);
+			agent_path_add_directory(values.directory, &out);
 		else
 			buf_puts(&out, starts_with(rest, "{id}") && values.id ? values.id : "*");
 	}

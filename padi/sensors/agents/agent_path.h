@@ -26,6 +26,8 @@ void agent_path_free(struct agent_path *path);
 char *agent_path_home(const struct definition *definition, const struct strv *env,
                       const char *directory);
 
+/* Append what {directory} stands for: each character but letters and digits becomes a hyphen. */
+void agent_path_add_directory(const char *directory, struct buf *out);
 /* With a * for each value that is not known. The caller frees. */
 char *agent_path_fill(const struct agent_path *path, struct agent_path_values values);
 /* The files that it matches, sorted. This blocks. The caller frees. */

@@ -1,7 +1,5 @@
 #include "padi/sensors/agents/claude_teammate.h"
 
-#include <ctype.h>
-
 #include "padi/sensors/agents/transcript_pairing.h"
 
 enum {
@@ -28,11 +26,10 @@ static char *project_folder(const char *home, const char *directory)
 {
 	AUTO(buf_free) struct buf name = { 0 };
 
-	for (; *directory && name.len < FOLDER_NAME_MAX; directory++)
-		if ((*directory & 0xc0) != 0x80)
-			buf_byte(&name, isalnum((uint8_t)*directory) ? (uint8_t)*directory : '-');
+	agent_path_add_directory(directory, &name);
 	AUTO(freep)
-	char *pattern = xasprintf("projects/%s%s", buf_str(&name), *directory ? "*" : "");
+	char *pattern = xasprintf("projects/%.*s%s", FOLDER_NAME_MAX, buf_str(&name),
+	                          name.len > FOLDER_NAME_MAX ? "*" : "");
 	AUTO(strv_free) struct strv found = agent_path_glob_in(home, pattern);
 
 	return found.count ? xstrdup(found.items[0]) : xasprintf("%s/%s", home, pattern);

@@ -1,5 +1,7 @@
 #include "padi/sensors/agents/osc7501.h"
 
+#include "proto/lib/base64.h"
+
 static struct bytes take_until(struct bytes *in, char separator)
 {
 	const uint8_t *end = memchr(in->ptr, separator, in->len);
@@ -29,21 +31,10 @@ static bool field_is(struct bytes report, const char *key, const char *text)
 /* Decode the report's msg, or else its title, from base64. */
 static void decode_message(struct bytes report, char *out, size_t size)
 {
-	static const char DIGITS[64] =
-	        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 	struct bytes in = field(report, field(report, "msg").len ? "msg" : "title");
 	AUTO(buf_free) struct buf text = { 0 };
-	unsigned bits = 0, count = 0;
 
-	for (size_t i = 0; i < in.len; i++) {
-		const char *digit = memchr(DIGITS, in.ptr[i], sizeof DIGITS);
-
-		if (!digit)
-			break;
-		bits = (bits & 0xff) << 6 | (unsigned)(digit - DIGITS);
-		if ((count += 6) >= 8)
-			buf_byte(&text, (uint8_t)(bits >> (count -= 8)));
-	}
+	base64_decode(in, &text);
 	text_set_line(out, size, buf_bytes(&text));
 }
 

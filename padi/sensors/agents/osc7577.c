@@ -1,27 +1,27 @@
 #include "padi/sensors/agents/osc7577.h"
 
 #include <errno.h>
+#include <sha2.h>
 
 #include "padi/base/text.h"
-#include "proto/lib/sha256.h"
+#include "proto/lib/base64.h"
 #include "proto/lib/utf8.h"
 
-enum { WORDS_MAX = 256, DIGITS_MAX = 12 };
+enum { WORDS_MAX = 256, DIGITS_MAX = 12, MAC_LEN = 2 * SHA256_DIGEST_LENGTH };
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
-#define BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZ" LOWER "0123456789+/"
 
 /* Takes the same time wherever the mac is wrong. */
 static bool is_signed(struct bytes body, const uint8_t *mac, const char *token)
 {
 	AUTO(buf_free) struct buf message = { 0 };
-	char expected[SHA256_HEX_LEN + 1];
+	char expected[MAC_LEN + 1];
 	unsigned difference = 0;
 
 	buf_add(&message, body.ptr, body.len);
 	buf_printf(&message, ":%s", token);
-	sha256_hex(buf_bytes(&message), expected);
-	for (size_t i = 0; i < SHA256_HEX_LEN; i++)
+	SHA256Data(message.ptr, message.len, expected);
+	for (size_t i = 0; i < MAC_LEN; i++)
 		difference |= mac[i] ^ (uint8_t)expected[i];
 	return *token && !difference;
 }
@@ -31,7 +31,7 @@ static bool split_pairs(struct bytes body, struct strv *pairs)
 {
 	AUTO(freep) char *copy = xstrndup((const char *)body.ptr, body.len);
 
-	if (strspn(copy, BASE64 "=:,._-") != body.len)
+	if (strspn(copy, BASE64_DIGITS "=:,._-") != body.len)
 		return false;
 	for (char *rest = copy, *pair; (pair = strsep(&rest, ":"));) {
 		AUTO(freep) char *key = xstrndup(pair, strspn(pair, LOWER));
@@ -65,21 +65,10 @@ static int64_t parse_number(const char *text)
 static char *decode_text(const char *digits)
 {
 	AUTO(buf_free) struct buf text = { 0 }, printable = { 0 };
-	size_t len = strspn(digits, BASE64), padding = strspn(digits + len, "=");
-	unsigned bits = 0, held = 0;
+	size_t len = base64_decode(bytes_of(digits), &text), padding = strspn(digits + len, "=");
 
 	if (digits[len + padding] || len % 4 == 1 || (padding && padding != (4 - len % 4) % 4))
 		return NULL;
-	for (size_t i = 0; i < len; i++) {
-		static const char ALPHABET[] = BASE64;
-
-		bits = (bits << 6 | (unsigned)(strchr(ALPHABET, digits[i]) - ALPHABET)) & 0xffff;
-		held += 6;
-		if (held >= 8) {
-			held -= 8;
-			buf_byte(&text, (uint8_t)(bits >> held));
-		}
-	}
 	utf8_printable(&printable, buf_bytes(&text));
 	return bytes_equal(buf_bytes(&text), buf_bytes(&printable)) ? xstrdup(buf_str(&text))
 	                                                            : NULL;
@@ -125,12 +114,12 @@ int osc7577_parse(struct bytes text, const char *token, struct resume_report *ou
 	AUTO(strv_free) struct strv pairs = { 0 };
 	struct resume_report report = { 0 };
 
-	if (text.len < strlen(MAC_KEY) + SHA256_HEX_LEN)
+	if (text.len < strlen(MAC_KEY) + MAC_LEN)
 		return -EACCES;
-	struct bytes body = { text.ptr, text.len - strlen(MAC_KEY) - SHA256_HEX_LEN };
+	struct bytes body = { text.ptr, text.len - strlen(MAC_KEY) - MAC_LEN };
 
 	if (!bytes_start_with(bytes_skip(text, body.len), MAC_KEY) ||
-	    !is_signed(body, text.ptr + text.len - SHA256_HEX_LEN, token))
+	    !is_signed(body, text.ptr + text.len - MAC_LEN, token))
 		return -EACCES;
 	if (!split_pairs(body, &pairs))
 		return -EBADMSG;

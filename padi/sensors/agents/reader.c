@@ -6,13 +6,15 @@
 static const struct reader *reader_of(const struct definition *definition)
 {
 	static const struct reader NONE;
-	const char *name = definition->reader;
+	static const struct reader *const READERS[] = {
+		[READER_NONE] = &NONE,
+		[READER_CLAUDE_CODE] = &reader_claude,
+		[READER_CODEX] = &reader_codex,
+		[READER_GEMINI] = &reader_gemini,
+		[READER_OPENCODE] = &reader_opencode,
+	};
 
-	return !name                        ? &NONE
-	       : streq(name, "claude-code") ? &reader_claude
-	       : streq(name, "codex")       ? &reader_codex
-	       : streq(name, "gemini")      ? &reader_gemini
-	                                    : &reader_opencode;
+	return READERS[definition->reader];
 }
 
 void reader_read_files(struct agent_files *af)

@@ -14,8 +14,8 @@
 enum { RECENT_MS = 60 * 60 * 1000, BACKDATE_S = 60 };
 
 struct retention_rule {
-	const char *reader;
-	bool (*find)(const struct retention_query *query, struct retention_files *out);
+	enum reader_id reader;
+	bool (*find)(const char *home, const char *id, struct retention_files *out);
 	int (*renew)(int transcript);
 };
 
@@ -24,14 +24,6 @@ void retention_files_free(struct retention_files *files)
 	free(files->folder);
 	files->folder = NULL;
 	strv_free(&files->paths);
-}
-
-static struct strv glob_in_home(const struct retention_query *query, const char *pattern)
-{
-	AUTO(freep)
-	char *home = agent_path_home(definitions_find(query->kind), query->env, query->directory);
-
-	return agent_path_glob_in(home, pattern);
 }
 
 /* Several files may have one id, as when Gemini CLI resumes; the largest is the conversation.
@@ -63,15 +55,15 @@ static bool choose_transcript(const struct strv *paths, int depth, struct retent
 	return out->folder;
 }
 
-static bool find_claude(const struct retention_query *query, struct retention_files *out)
+static bool find_claude(const char *home, const char *id, struct retention_files *out)
 {
-	AUTO(freep) char *pattern = xasprintf("projects/*/%s.jsonl", query->session_id);
+	AUTO(freep) char *pattern = xasprintf("projects/*/%s.jsonl", id);
 	AUTO(strv_free)
-	struct strv paths = glob_in_home(query, pattern);
+	struct strv paths = agent_path_glob_in(home, pattern);
 
 	if (!choose_transcript(&paths, 1, out))
 		return false;
-	strv_add(&out->paths, query->session_id); /* subagents, and long results of tools */
+	strv_add(&out->paths, id); /* subagents, and long results of tools */
 	return true;
 }
 
@@ -81,11 +73,10 @@ static int renew_claude(int transcript)
 	return futimens(transcript, NULL) < 0 ? -errno : 0;
 }
 
-static bool find_gemini(const struct retention_query *query, struct retention_files *out)
+static bool find_gemini(const char *home, const char *id, struct retention_files *out)
 {
-	const char *id = query->session_id;
 	AUTO(freep) char *pattern = xasprintf("tmp/*/chats/session-*-%.8s.jsonl", id);
-	AUTO(strv_free) struct strv named = glob_in_home(query, pattern);
+	AUTO(strv_free) struct strv named = agent_path_glob_in(home, pattern);
 	AUTO(strv_free) struct strv paths = { 0 };
 
 	for (size_t i = 0; i < named.count; i++) {
@@ -133,37 +124,46 @@ static int renew_gemini(int transcript)
 	return fd_write_all(transcript, bytes_of(last == '\n' ? row + 1 : row));
 }
 
-static const struct retention_rule *rule_of(const char *kind)
+static const struct definition *definition_of(const char *kind)
+{
+	return kind ? definitions_find(kind) : NULL;
+}
+
+static const struct retention_rule *rule_of(const struct definition *definition)
 {
 	static const struct retention_rule RULES[] = {
-		{ "claude-code", find_claude, renew_claude },
-		{ "gemini", find_gemini, renew_gemini },
+		{ READER_CLAUDE_CODE, find_claude, renew_claude },
+		{ READER_GEMINI, find_gemini, renew_gemini },
 	};
-	const struct definition *definition = kind ? definitions_find(kind) : NULL;
 
 	for (size_t i = 0; definition && i < COUNT(RULES); i++)
-		if (streq_ptr(definition->reader, RULES[i].reader))
+		if (definition->reader == RULES[i].reader)
 			return &RULES[i];
 	return NULL;
 }
 
 bool retention_applies(const char *kind)
 {
-	return rule_of(kind);
+	return rule_of(definition_of(kind));
 }
 
 /* The agent chose the id, which becomes part of paths and patterns. */
 bool retention_find(const struct retention_query *query, struct retention_files *out)
 {
-	const struct retention_rule *rule = rule_of(query->kind);
+	const struct definition *definition = definition_of(query->kind);
+	const struct retention_rule *rule = rule_of(definition);
 	const char *id = query->session_id;
 
-	return rule && *id && !strpbrk(id, "/.*?[\\") && rule->find(query, out);
+	if (!rule || !*id || strpbrk(id, "/.*?[\\"))
+		return false;
+	AUTO(freep) char *home = agent_path_home(definition, query->env, query->directory);
+
+	return rule->find(home, id, out);
 }
 
 int retention_renew(const char *kind, const struct retention_files *files)
 {
-	const struct retention_rule *rule = rule_of(kind);
+	const struct retention_rule *rule = rule_of(definition_of(kind));
 	AUTO(closep) int folder = tree_open_folder(files->folder, false);
 	AUTO(closep)
 	int fd = folder < 0 ? folder

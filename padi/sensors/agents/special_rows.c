@@ -64,7 +64,7 @@ static bool read_claude_row(struct transcript *t, const json_t *row, int64_t at)
 
 /* Until a Codex task's UserMessage has come, which older versions do not write, its prompt is taken
  * to be the latest message with the role of the user. */
-static bool read_codex_row(struct transcript *t, const json_t *row, int64_t at UNUSED)
+static bool read_codex_row(struct transcript *t, const json_t *row)
 {
 	if (!t->awaits_prompt || !t->facts.in_turn || !json_get_is(row, "type", "response_item") ||
 	    !json_get_is(row, "payload.role", "user"))
@@ -100,14 +100,14 @@ static bool read_gemini_row(struct transcript *t, const json_t *row, int64_t at)
 	AUTO(freep) char *text = json_query_text(json_get(row, "content"));
 
 	read_times(t, row);
-	if (streq(type, "user") && !t->facts.prompted &&
-	    t->opened_at) { /* else the start was skipped */
+	/* Without opened_at, the file's start was skipped, so this is not the first prompt. */
+	if (streq(type, "user") && !t->facts.prompted && t->opened_at) {
 		TEXT_SET_LINE(t->first_prompt, json_get_text(row, "id"));
 	} else if (*t->first_prompt && json_get_is(row, "$rewindTo", t->first_prompt)) {
 		t->facts.prompted = false;
 		t->facts.is_new = true;
-	} else if (streq(type, "error") &&
-	           t->facts.is_new) { /* a failed first prompt is taken back */
+	} else if (streq(type, "error") && t->facts.is_new) {
+		/* A first prompt that has failed is taken back. */
 		transcript_fail(t, at, text, 0);
 		t->facts.is_new = true;
 		t->facts.prompted = false;
@@ -121,9 +121,14 @@ static bool read_gemini_row(struct transcript *t, const json_t *row, int64_t at)
 bool special_rows_read(const struct definition *definition, struct transcript *t, const json_t *row,
                        int64_t at)
 {
-	const char *reader = definition->reader ? definition->reader : "";
-
-	return streq(reader, "claude-code") ? read_claude_row(t, row, at)
-	       : streq(reader, "codex")     ? read_codex_row(t, row, at)
-	                                : streq(reader, "gemini") && read_gemini_row(t, row, at);
+	switch (definition->reader) {
+	case READER_CLAUDE_CODE:
+		return read_claude_row(t, row, at);
+	case READER_CODEX:
+		return read_codex_row(t, row);
+	case READER_GEMINI:
+		return read_gemini_row(t, row, at);
+	default:
+		return false;
+	}
 }

@@ -85,32 +85,32 @@ static bool names_a_program(const struct program_start *start, const struct strv
  * At the end it always does. Before them, it must not take one as its value; and if a program is
  * among them, the session could be an argument to its launcher. */
 static bool is_safe_place(const struct program_start *start, const struct strv *given,
-                          struct session old, const struct strv *asked, struct session new)
+                          struct session old, const struct strv *asked, struct session next)
 {
 	struct strv after_old = shell_text_tail(given, old.at + old.count);
-	struct strv after_new = shell_text_tail(asked, new.at + new.count);
+	struct strv after_next = shell_text_tail(asked, next.at + next.count);
 
-	if (names_a_program(start, &after_old) || names_a_program(start, &after_new))
+	if (names_a_program(start, &after_old) || names_a_program(start, &after_next))
 		return false;
-	if (!after_new.count)
+	if (!after_next.count)
 		return true;
-	const char *word = asked->items[new.at];
+	const char *word = asked->items[next.at];
 
-	if (old.count && old.at == new.at &&streq(given->items[old.at], word))
-		return new.count == old.count;
-	return (!new.at || (old.count && new.at == old.at)) && *word == '-' &&
-	       (new.count == 2 || strchr(word, '='));
+	if (old.count && old.at == next.at && streq(given->items[old.at], word))
+		return next.count == old.count;
+	return (!next.at || (old.count && next.at == old.at)) && *word == '-' &&
+	       (next.count == 2 || strchr(word, '='));
 }
 
 /* Returns NULL, or how the arguments that are asked for differ. The caller frees. */
 static char *compare_arguments(const struct program_start *start, const struct strv *given,
                                const struct strv *asked)
 {
-	struct session old = find_session(given), new = find_session(asked);
-	AUTO(strv_free) struct strv kept = without(given, old), wanted = without(asked, new);
+	struct session old = find_session(given), next = find_session(asked);
+	AUTO(strv_free) struct strv kept = without(given, old), wanted = without(asked, next);
 
 	if (strv_same(given, asked) ||
-	    (strv_same(&kept, &wanted) && is_safe_place(start, given, old, asked, new)))
+	    (strv_same(&kept, &wanted) && is_safe_place(start, given, old, asked, next)))
 		return NULL;
 	for (size_t i = 0; i < wanted.count; i++)
 		if (!strv_has(&kept, wanted.items[i]))
