@@ -268,6 +268,40 @@ int rpc_open(struct rpc_client *c, struct error *err)
 	return 0;
 }
 
+/* The first argument that is set, and that a daemon of that revision would ignore; or NULL. */
+static const struct arg *find_later_arg(enum verb_id verb, struct pack *args, int64_t revision)
+{
+	for (const struct arg *arg = verbs[verb].args; arg->name; arg++) {
+		if (arg->revision <= revision)
+			continue;
+		AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+		value *given = value_unpack(pack_finish(args), &room);
+
+		if (arg->type == ARG_BOOL ? value_bool(given, arg->name)
+		                          : !!value_get(given, arg->name))
+			return arg;
+	}
+	return NULL;
+}
+
+/* A request with such an argument cannot go out with the hello, whose answer decides on it. */
+static int check_revision(struct rpc_client *c, enum verb_id verb, struct pack *args,
+                          struct error *err)
+{
+	if (!find_later_arg(verb, args, 0))
+		return 0;
+	if (!c->hello.zone && handshake(c, bytes_of(""), clock_now_ms() + c->handshake_ms, err) < 0)
+		return -1;
+	const struct arg *arg = find_later_arg(verb, args, value_int(c->hello.body, "revision", 0));
+
+	if (!arg)
+		return 0;
+	return FAIL(err, ERR_INCOMPATIBLE,
+	            "the running %s is older and would ignore `%s`, so nothing was done; "
+	            "`%s upgrade` replaces it and keeps the terminals",
+	            daemon_name(c->daemon), arg->name, endpoint_kolu(c->endpoint));
+}
+
 int rpc_call_once(struct rpc_client *c, enum verb_id verb, struct pack *args, int64_t deadline_ms,
                   struct message *reply, struct error *err)
 {
@@ -277,6 +311,8 @@ int rpc_call_once(struct rpc_client *c, enum verb_id verb, struct pack *args, in
 	if (request.len > WIRE_REQUEST_MAX)
 		return FAIL(err, ERR_TOO_LARGE, "the request is over the limit of %d MiB",
 		            WIRE_REQUEST_MAX / MIB);
+	if (check_revision(c, verb, args, err) < 0)
+		return -1;
 	if (!c->hello.zone) {
 		if (handshake(c, buf_bytes(&request), clock_now_ms() + c->handshake_ms, err) < 0)
 			return -1;

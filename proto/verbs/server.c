@@ -84,6 +84,7 @@ static void verb_hello(struct call *call)
 		call->client->rights = 0;
 	pack_str(&out, "daemon", daemon_name(setup.daemon));
 	pack_int(&out, "wire", WIRE_VERSION);
+	pack_int(&out, "revision", WIRE_REVISION);
 	pack_str(&out, "version", build_version);
 	pack_str(&out, "build", build_id);
 	pack_int(&out, "pid", getpid());

@@ -61,6 +61,9 @@ struct arg {
 	const char *help;
 	enum arg_source source;
 	const char *shape; /* optional: of a map, or the choices of a text or of a list's items */
+	/* Optional: the WIRE_REVISION that added it, if to ignore it would do something else than
+	 * the caller has asked for. Clients do not give it to an earlier daemon. */
+	int revision;
 };
 
 /* A shape describes a value, for people and as a JSON schema:

@@ -7,6 +7,7 @@
 
 enum {
 	WIRE_VERSION = 1,
+	WIRE_REVISION = 1, /* raised by a release that adds an argument with a `revision` */
 	WIRE_REQUEST_MAX = 8 * MIB,
 	WIRE_REQUEST_VALUES_MAX = 1 << 18,
 	WIRE_REPLY_MAX = 256 * MIB,

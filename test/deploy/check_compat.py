@@ -151,6 +151,19 @@ def test_a_window_works_before_the_upgrade_and_asks_for_it_where_it_needs_it(kol
     window.close()
 
 
+def test_a_flag_that_the_old_padi_would_ignore_is_refused_with_nothing_done(kolu):
+    shell = kolu.shell()
+    kolu.bin = NEW
+    create = ("create", "--toplevel")
+    for name, words in (("prompt", (*create, "--prompt", "hello", "--", "claude")), ("tmux", (*create, "--tmux")),
+                        ("restart", (*create, "--restart", "--", "cat")), ("park", ("stop", "--park")),
+                        ("queue", ("ask", shell, "--no-wait", "hello"))):
+        assert f"would ignore `{name}`, so nothing was done" in kolu.refusal(*words)
+    assert {terminal: record["state"] for terminal, record in kolu.records().items()} == {shell: "active"}
+    kolu("upgrade")
+    assert kolu.record(kolu.create("--tmux"))["tmux"] == "leader"
+
+
 def test_old_terminals_outlive_what_new_ones_do(kolu):
     kolu.env["PRIVATE"] = "hunter2"
     shell = populate(kolu)

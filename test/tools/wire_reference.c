@@ -43,6 +43,8 @@ static void print_verb(const struct verb *verb)
 			print_cell(arg->shape);
 			printf("`");
 		}
+		if (arg->revision)
+			printf(" (from revision %d)", arg->revision);
 		printf(" |\n");
 	}
 }

@@ -3,7 +3,6 @@
 
 #include "clients/cli/daemons.h"
 #include "clients/common/output.h"
-#include "proto/lib/build.h"
 #include "proto/lib/clock.h"
 
 static int run(struct invocation *in, struct error *err)
@@ -28,18 +27,8 @@ static int run(struct invocation *in, struct error *err)
 	pack_bool(&args, "park", parks);
 	/* Saving takes as long as the disk does. */
 	if (rpc_call(&in->padi, VERB_STOP, &args, parks ? RPC_FOREVER : RPC_ANSWER_MS, &reply,
-	             err) < 0) {
-		if (parks && err->kind == ERR_NOT_STOPPED &&
-		    !value_is(in->padi.hello.body, "build", build_id)) {
-			AUTO(freep) char *cause = xstrdup(err->message);
-
-			error_set(err, ERR_NOT_STOPPED,
-			          "%.800s. padi is of another build, which may not know --park: "
-			          "run `%s upgrade` first",
-			          cause, endpoint_kolu(&in->endpoint));
-		}
+	             err) < 0)
 		return -1;
-	}
 	pid_t padi = (pid_t)value_int(in->padi.hello.body, "pid", 0);
 	for (int64_t deadline_ms = clock_now_ms() + RPC_ANSWER_MS;
 	     root_holder(root, DAEMON_PADI) == padi;) {

@@ -4,7 +4,7 @@ ROW(VERB_ASK, verb_ask, "agent_ask", PADI, RIGHT_INPUT, "Prompt an agent, and wa
     "submitted: bool, elapsedMs: int, turn?: int, ticket?: int, reply?, source?: \"transcript\" | \"screen\", question?, "
     "dialog?: Dialog, reason?, changes?: Changes, waitsFor?}",
     ARGS(TERMINAL, DATA("text", REQUIRED, VERB_INPUT_MAX, "the prompt"),
-         FLAG("queue", "return at once; it is submitted between turns, in order"), TIME_LIMIT, ONCE),
+         FLAG("queue", "return at once; it is submitted between turns, in order", .revision = 1), TIME_LIMIT, ONCE),
     .tool = "Give a terminal's coding agent a prompt once it is free, wait for that turn to end, and get its last message as "
             "`reply`. Other results: `failed` or `interrupted`, with a `reason`; `blocked` on a `dialog`, for agent_answer; "
             "`timeout`, it carries on; `gone`; `unconfirmed`, no turn was seen. If `submitted` is true, do not ask the same "

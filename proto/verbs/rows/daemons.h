@@ -4,7 +4,7 @@ ROW(VERB_UPGRADE, verb_upgrade, "upgrade", PADI, RIGHT_ADMIN,
     ARGS(PATH("directory", REQUIRED, "holds the new programs")))
 
 ROW(VERB_STOP, verb_stop, "stop", PADI, RIGHT_ADMIN, "End the three daemons. Refused while terminals live.", "{}",
-    ARGS(FLAG("killTerminals", "first kill each that does"), FLAG("park", "first save and end each, for `lifecycle_restore`")))
+    ARGS(FLAG("killTerminals", "first kill each that does"), FLAG("park", "first save and end each, for `lifecycle_restore`", .revision = 1)))
 
 ROW(VERB_KAVAL, verb_kaval, "daemons_kaval", PADI, RIGHT_READ, "Describe the kaval that padi is connected to.",
     "{state: \"connected\" | \"disconnected\", contractVersion?, startedAt?: int, socketPath?, pid?: int, version?, "

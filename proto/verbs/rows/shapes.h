@@ -39,7 +39,7 @@
   "state: \"offered\" | \"stale\" | \"refused\" | \"sending\" | \"sent\" | \"unconfirmed\", at: int, tokens: int}" },
 { "View", "{role, action?, keys?~, risk?, why?, error?}" },
 { "Exit", "{code?: int, signal?: int, unknown?: bool}" },
-{ "Daemon", "{daemon, wire: int, version, build, pid: int, startedAt: int, socket, stateRoot, kavalSocket?, warning?, terminals?: int}" },
+{ "Daemon", "{daemon, wire: int, revision?: int, version, build, pid: int, startedAt: int, socket, stateRoot, kavalSocket?, warning?, terminals?: int}" },
 { "Pty", "{id, pid: int, startTicks: int, exit?: Exit, fd: bool}" },
 { "Output", "{data: bytes, offset?: int, lines?: int, typed: int, repaint?: bool, cursorRow?: int}" },
 { "Change",

@@ -42,13 +42,13 @@ ROW(VERB_CREATE, verb_create, "lifecycle_create", PADI, RIGHT_MANAGE, "Start a t
          TEXT("worktree", OPTIONAL, 200, "make this branch, or check out a remote's of that name, in a new git worktree, and start there; needs repo"),
          TEXT("base", OPTIONAL, 1024, "what the worktree's branch starts from; default: origin's default branch"),
          TEXT("run", OPTIONAL, MIB, "a shell command line, run at the first prompt as if typed"),
-         DATA("prompt", OPTIONAL, VERB_INPUT_MAX, "queue this for the agent that `run` starts"),
-         FLAG("restart", "run the command again at each wake and restore, as for a dev server"),
+         DATA("prompt", OPTIONAL, VERB_INPUT_MAX, "queue this for the agent that `run` starts", .revision = 1),
+         FLAG("restart", "run the command again at each wake and restore, as for a dev server", .revision = 1),
          STRINGS("argv", OPTIONAL, "as run, but in words", WIRE_ONLY),
          FLAG("noShell", "argv is the root process", WIRE_ONLY),
          FLAG("transparent", "for `kolu run`: as noShell, with nearly all of callerEnv", WIRE_ONLY),
-         FLAG("tmux", "put the tmux stand-in on its PATH, so that Claude Code's teammates become terminals"),
-         FLAG("pane", "for the tmux stand-in: as transparent, but argv is not saved and nothing is resumed", WIRE_ONLY),
+         FLAG("tmux", "put the tmux stand-in on its PATH, so that Claude Code's teammates become terminals", .revision = 1),
+         FLAG("pane", "for the tmux stand-in: as transparent, but argv is not saved and nothing is resumed", WIRE_ONLY, .revision = 1),
          NAME(OPTIONAL),
          TEXT("intent", OPTIONAL, 64 * KIB, "what it is for, shown to people"),
          STRINGS("env", OPTIONAL, "`NAME=VALUE`, set and saved", WIRE_ONLY),
@@ -66,7 +66,7 @@ ROW(VERB_FIND_RUN, verb_find_run, "lifecycle_findRun", PADI, RIGHT_READ,
     "If there is none, `shown` has those that run the command and have a viewer, newest first, "
     "and `claimed` one that another connection has found or made.", "{id?, shown?: [text], claimed?}",
     ARGS(NAME(OPTIONAL), STRINGS("argv", REQUIRED, "the command"), PATH("cwd", REQUIRED, "where it was started"),
-         FLAG("tmux", "by its command, find only one that has the tmux stand-in")))
+         FLAG("tmux", "by its command, find only one that has the tmux stand-in", .revision = 1)))
 
 ROW(VERB_ACKNOWLEDGE, verb_acknowledge, "lifecycle_acknowledge", PADI, RIGHT_MANAGE,
     "Say that a person has seen the terminal's end, so `kolu run` starts afresh.", "{state}", ARGS(TERMINAL))
