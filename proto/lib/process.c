@@ -26,6 +26,18 @@ enum {
 	FIELD_EXIT = 52
 };
 
+/* Node.js 24 and later name their first thread, and that replaces the name of the process. */
+static void undo_thread_name(pid_t pid, struct process_stat *stat)
+{
+	if (!streq(stat->name, "MainThread") && !streq(stat->name, "node-MainThread"))
+		return;
+	AUTO(freep) char *program = process_read_link(pid, "exe");
+
+	if (program) /* " (deleted)" may follow its name */
+		snprintf(stat->name, sizeof stat->name, "%.*s",
+		         (int)strcspn(basename(program), " "), basename(program));
+}
+
 int process_stat(pid_t pid, struct process_stat *out)
 {
 	char text[1200];
@@ -59,6 +71,7 @@ int process_stat(pid_t pid, struct process_stat *out)
 		else if (field == FIELD_EXIT)
 			out->wait_status = (int)strtol(at, NULL, 10);
 	}
+	undo_thread_name(pid, out);
 	return 0;
 }
 

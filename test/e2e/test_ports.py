@@ -2,6 +2,7 @@
 import ctypes
 import shlex
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -66,6 +67,14 @@ report("ports", a, b)"""))
         await_ports(kolu, terminal, ports)
         kolu("sleep", quiet)
         assert "ports" not in kolu.record(quiet)
+
+
+@pytest.mark.parametrize("thread", ["MainThread", "node-MainThread"])
+def test_a_program_is_not_called_by_the_name_that_node_gives_its_thread(kolu, thread):
+    terminal = kolu.program(server(f"call_self({thread!r})\ns = listen('127.0.0.1')\nreport('ports', s)"))
+    pid, port = reported(kolu, "ports")
+    program = Path(f"/proc/{pid}/exe").resolve().name
+    assert await_ports(kolu, terminal, [port])[0]["name"] == kolu.foreground(terminal) == program
 
 
 def test_descendants_and_session_members_count_but_a_daemon_does_not(kolu):
