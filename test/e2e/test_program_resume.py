@@ -360,7 +360,8 @@ def test_an_agents_own_resume_comes_before_a_report(kolu, notes):
     agents.reach(terminal, "waiting", sessionId=session)
 
 
-@pytest.mark.parametrize("words", ["--api-key hunter2", "--password=hunter2", "db://me:hunter2@host"])
+@pytest.mark.parametrize("words", ["--api-key hunter2", "--api_key hunter2", "--authToken hunter2",
+                                   "--password=hunter2", "db://me:hunter2@host"])
 def test_a_secret_among_the_arguments_is_not_stored_or_shown(kolu, notes, words):
     terminal = notes.start(f"notes {words}", "typed")
     notes.do("report('notes', '--resume', 's1', *sys.argv[1:])")

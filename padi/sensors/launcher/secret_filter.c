@@ -1,5 +1,7 @@
 #include "padi/sensors/launcher/secret_filter.h"
 
+#include <ctype.h>
+
 #include "padi/base/cmdline_quoting.h"
 #include "padi/base/text.h"
 #include "padi/sensors/launcher/shell_text_parser.h"
@@ -60,8 +62,16 @@ bool secret_filter_remove(char **text, const struct strv *env)
 /* Only a flag's last word counts, so that --keymap and --token-file are not taken for secrets. */
 static bool takes_secret(const char *flag)
 {
-	return *flag == '-' &&
-	       word_in(strrchr(flag, '-') + 1, "key apikey token secret pass password passphrase");
+	const char *last = flag;
+	char word[sizeof "passphrase" + 1] = "";
+
+	/* Words are joined as in --api-key, --api_key, --api.key or --apiKey. */
+	for (const char *at = flag; *at; at++)
+		if (strchr("-_.", *at) || (islower((uint8_t)*at) && isupper((uint8_t)at[1])))
+			last = at + 1;
+	for (size_t i = 0; last[i] && i + 1 < sizeof word; i++)
+		word[i] = (char)tolower((uint8_t)last[i]);
+	return *flag == '-' && word_in(word, "key apikey token secret pass password passphrase");
 }
 
 const char *secret_filter_find_argument(const struct strv *words, size_t at)
