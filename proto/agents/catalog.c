@@ -6,6 +6,7 @@
 
 #include "proto/agents/builtin.h"
 #include "proto/config/ini_file.h"
+#include "proto/config/ini_lines.h"
 #include "proto/endpoint/home.h"
 #include "proto/lib/file.h"
 
@@ -144,6 +145,26 @@ void catalog_read(const char *folder, const struct catalog *earlier, struct cata
 		if (definition)
 			add(out, definition);
 	}
+}
+
+static void add_program(void *programs, const struct ini_line *line)
+{
+	if (!line->problem && streq(line->section, "agent") && streq(line->name, "program"))
+		strv_add_once(programs, line->value);
+}
+
+void catalog_list_programs(const char *folder, struct strv *out)
+{
+	AUTO(catalog_free) struct catalog own = { 0 };
+
+	if (folder)
+		add_folder(folder, NULL, &own);
+	for (size_t i = 0; i < own.count; i++)
+		strv_add_once(out, own.items[i]->program);
+	for (const struct builtin_definition *b = builtin_definitions; b->kind; b++)
+		if (!catalog_find(&own, b->kind))
+			ini_lines_parse(bytes_of(b->text), add_program, out);
+	strv_sort(out);
 }
 
 void catalog_free(struct catalog *catalog)

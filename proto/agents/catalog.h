@@ -25,5 +25,8 @@ void catalog_free(struct catalog *catalog);
 /* NULL if there is none. */
 struct definition *catalog_find(const struct catalog *catalog, const char *kind);
 
+/* Add the `program` of each definition that catalog_read would give, once and sorted. This is
+ * quick, as it compiles no pattern of those that are built in. */
+void catalog_list_programs(const char *folder, struct strv *out);
 /* Read one file, whose name gives the kind. Fails as definition_parse does. */
 struct definition *catalog_read_file(const char *path, struct strv *problems);

@@ -61,18 +61,6 @@ static void script_for_fish(const char *kolu, const char *agents, struct buf *ou
 	        kolu, kolu, agents);
 }
 
-/* A mistake in a definition is not reported here, as this runs at the start of every shell. */
-static void add_defined_programs(struct strv *names)
-{
-	AUTO(catalog_free) struct catalog catalog = { 0 };
-	AUTO(freep) char *folder = catalog_folder();
-
-	catalog_read(folder, NULL, &catalog);
-	for (size_t i = 0; i < catalog.count; i++)
-		strv_add_once(names, catalog.items[i]->program);
-	strv_sort(names);
-}
-
 static void add_wrappers(enum shell shell, struct buf *out)
 {
 	AUTO(freep) char *path = bundle_stable_path();
@@ -84,8 +72,12 @@ static void add_wrappers(enum shell shell, struct buf *out)
 		output_complaint("%s", config.problems.items[i]);
 	struct strv *names = &config.values[CONFIG_SHELL_AGENTS].words;
 
+	AUTO(freep) char *folder = catalog_folder();
+
+	/* A mistake in a definition is not reported here, as this runs at the start of every shell.
+	 */
 	if (!config.values[CONFIG_SHELL_AGENTS].line)
-		add_defined_programs(names);
+		catalog_list_programs(folder, names);
 	for (size_t i = 0; i < names->count; i++)
 		buf_printf(&agents, " '%s'", names->items[i]);
 	shell_quote(shell, path, &kolu);
