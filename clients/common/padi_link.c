@@ -141,8 +141,14 @@ static void take_reply(struct padi_link *l, struct message *m)
 	struct error err;
 
 	l->losses = 0;
-	if (call)
-		finish(l, call, m, rpc_failed(&l->rpc.client, m, &err) ? &err : NULL);
+	if (!call)
+		return;
+	/* Calls go out before the hello is answered, so the revision can only guard a result. */
+	bool failed = rpc_failed(&l->rpc.client, m, &err) ||
+	              (verbs[call->verb].needs == RIGHT_READ &&
+	               rpc_check_revision(&l->rpc.client, call->verb, &call->args, &err) < 0);
+
+	finish(l, call, m, failed ? &err : NULL);
 }
 
 void padi_link_step(struct padi_link *l)

@@ -284,14 +284,9 @@ static const struct arg *find_later_arg(enum verb_id verb, struct pack *args, in
 	return NULL;
 }
 
-/* A request with such an argument cannot go out with the hello, whose answer decides on it. */
-static int check_revision(struct rpc_client *c, enum verb_id verb, struct pack *args,
-                          struct error *err)
+int rpc_check_revision(const struct rpc_client *c, enum verb_id verb, struct pack *args,
+                       struct error *err)
 {
-	if (!find_later_arg(verb, args, 0))
-		return 0;
-	if (!c->hello.zone && handshake(c, bytes_of(""), clock_now_ms() + c->handshake_ms, err) < 0)
-		return -1;
 	const struct arg *arg = find_later_arg(verb, args, value_int(c->hello.body, "revision", 0));
 
 	if (!arg)
@@ -311,13 +306,17 @@ int rpc_call_once(struct rpc_client *c, enum verb_id verb, struct pack *args, in
 	if (request.len > WIRE_REQUEST_MAX)
 		return FAIL(err, ERR_TOO_LARGE, "the request is over the limit of %d MiB",
 		            WIRE_REQUEST_MAX / MIB);
-	if (check_revision(c, verb, args, err) < 0)
-		return -1;
 	if (!c->hello.zone) {
-		if (handshake(c, buf_bytes(&request), clock_now_ms() + c->handshake_ms, err) < 0)
+		/* The request goes with the hello, unless it depends on the answer to that. */
+		struct bytes early =
+		        find_later_arg(verb, args, 0) ? bytes_of("") : buf_bytes(&request);
+
+		if (handshake(c, early, clock_now_ms() + c->handshake_ms, err) < 0)
 			return -1;
-		request.len = 0;
+		request.len -= early.len;
 	}
+	if (rpc_check_revision(c, verb, args, err) < 0)
+		return -1;
 	deadline_ms = MAX(deadline_ms, clock_now_ms() + endpoint_min_timeout_ms(c->endpoint));
 	return exchange(c, buf_bytes(&request), c->last_id, deadline_ms, reply, err);
 }

@@ -88,3 +88,6 @@ int rpc_read(struct rpc_client *c);
 /* Append the request that opens a connection, and check its result once that is in c->hello. */
 void rpc_add_hello(const struct rpc_client *c, struct buf *out);
 int rpc_check_hello(struct rpc_client *c, struct error *err);
+/* Fails if the daemon, by its hello, is too old to know an argument that it must not ignore. */
+int rpc_check_revision(const struct rpc_client *c, enum verb_id verb, struct pack *args,
+                       struct error *err);

@@ -157,7 +157,8 @@ def test_a_flag_that_the_old_padi_would_ignore_is_refused_with_nothing_done(kolu
     create = ("create", "--toplevel")
     for name, words in (("prompt", (*create, "--prompt", "hello", "--", "claude")), ("tmux", (*create, "--tmux")),
                         ("restart", (*create, "--restart", "--", "cat")), ("park", ("stop", "--park")),
-                        ("queue", ("ask", shell, "--no-wait", "hello"))):
+                        ("queue", ("ask", shell, "--no-wait", "hello")), ("all", ("inbox", "--all")),
+                        ("all", ("inbox", "--all", "--all-hosts"))):
         assert f"would ignore `{name}`, so nothing was done" in kolu.refusal(*words)
     assert {terminal: record["state"] for terminal, record in kolu.records().items()} == {shell: "active"}
     kolu("upgrade")

@@ -1,7 +1,7 @@
 /* Worktrees, and reading repositories. */
 #define REPOSITORY PATH("repoPath", REQUIRED, "an absolute path in the repository")
 #define REPOSITORY_FILE PATH("filePath", REQUIRED, "from the top of the checkout")
-#define REFUSE_IGNORED FLAG("refuseIgnored", "refuse a file that git ignores", WIRE_ONLY)
+#define REFUSE_IGNORED FLAG("refuseIgnored", "refuse a file that git ignores", WIRE_ONLY, .revision = 1)
 #define COMPARISON \
 	TEXT("mode", REQUIRED, 16, "local: against the last commit. branch: against where the branch left the default branch", \
 	     .shape = "\"local\" | \"branch\"")
@@ -31,8 +31,8 @@ ROW(VERB_FS_LIST, verb_read_checkout, "fs_listAll", PADI, RIGHT_READ, "List the 
 
 ROW(VERB_FS_READ, verb_read_checkout, "fs_readFile", PADI, RIGHT_READ, "Read a file of a checkout.",
     "{content, truncated: bool, nextOffset?: int}",
-    ARGS(REPOSITORY, REPOSITORY_FILE, OFFSET("offset", OPTIONAL, "start at this byte, such as the last `nextOffset`"),
-         POSITIVE("line", OPTIONAL, "start at this line, counted from 1"),
+    ARGS(REPOSITORY, REPOSITORY_FILE, OFFSET("offset", OPTIONAL, "start at this byte, such as the last `nextOffset`", .revision = 1),
+         POSITIVE("line", OPTIONAL, "start at this line, counted from 1", .revision = 1),
          ARG("maxBytes", ARG_INT, OPTIONAL, KIB, MIB, "the most of the file to return; default: 1 MiB" OR_WHAT_FITS),
          REFUSE_IGNORED),
     .tool = "Read a file of a git checkout, unless git ignores it. If `truncated`, call again with `nextOffset` as "

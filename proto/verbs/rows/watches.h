@@ -58,7 +58,7 @@ ROW(VERB_INBOX, verb_attention, "agent_inbox", PADI, RIGHT_READ,
     "List the agents that await a person, oldest first. `others` counts the terminals that only `all` would list.",
     "{agents: [{id, name?, parentId?, intent?, cwd, state, attention: Attention, queued?: int, git~: Git, agent~: Agent, "
     "question~, since: int}], others?: int}",
-    ARGS(FLAG("all", "also failures, rate limits, crashes and unseen finishes")),
+    ARGS(FLAG("all", "also failures, rate limits, crashes and unseen finishes", .revision = 1)),
     .tool = "List the agents that are blocked until someone answers them, the longest first. Each has its `agent.dialog`, for "
             "agent_answer.",
     .example = "")
