@@ -1,6 +1,6 @@
 #include "proto/lib/base64.h"
 
-static const char DIGITS[] = BASE64_DIGITS;
+static const char DIGITS[64] = BASE64_DIGITS;
 
 void base64_encode(struct bytes data, struct buf *out)
 {
@@ -21,7 +21,7 @@ size_t base64_decode(struct bytes text, struct buf *out)
 	size_t count = 0;
 
 	for (const char *digit;
-	     count < text.len && (digit = memchr(DIGITS, text.ptr[count], strlen(DIGITS)));
+	     count < text.len && (digit = memchr(DIGITS, text.ptr[count], sizeof DIGITS));
 	     count++) {
 		bits = (bits & 0xff) << 6 | (unsigned)(digit - DIGITS);
 		held += 6;
