@@ -270,7 +270,7 @@ int shell_prompt_run(struct terminal *t, const char *command, kaval_done *done, 
 	AUTO(input_snapshot_free) struct input_snapshot snap = { 0 };
 	AUTO(buf_free) struct buf keys = { 0 };
 
-	if (input_snapshot_take(t, false, &snap, err) < 0)
+	if (input_snapshot_take(t, true, &snap, err) < 0)
 		return -1;
 	if (shell_prompt_is_left(&snap) || !shell_prompt_is_drawn(&snap) ||
 	    shell_prompt_awaits_echo(&snap) || shell_prompt_drop_stray_text(&snap))

@@ -39,6 +39,7 @@ void shell_prompt_encode(const struct input_snapshot *snap, struct bytes command
 bool shell_prompt_encode_text(const struct input_snapshot *snap, struct bytes text, value *paste,
                               struct buf *out, bool *pasted_out);
 /* Type a command and Enter, unless anything has changed by the time that kaval has it. Returns 1 if
- * done is to follow, 0 if the prompt is not ready yet, or fails. */
+ * done is to follow, 0 if the prompt is not ready yet, or fails. It runs the sensors, so that they
+ * know of the command that ended before that prompt. */
 int shell_prompt_run(struct terminal *t, const char *command, kaval_done *done, void *context,
                      struct error *err);
