@@ -29,6 +29,7 @@ static const struct worker_events *events;
 static struct link_events link_events;
 static int program = -1;
 static int previous_program = -1; /* until the first worker of a new build has ended */
+static bool program_has_run;      /* else it is only what this keeper found on disk */
 static int retry_ms;
 static int64_t refill_deadline_ms; /* 0 until the first wait for padi's refill */
 static struct poll_timer timer;
@@ -96,7 +97,7 @@ static void on_link_lost(void)
 
 void worker_offer_program(int offered)
 {
-	int unused = worker.began_ms ? offered : swap_program(offered);
+	int unused = program_has_run ? offered : swap_program(offered);
 
 	closep(&unused);
 }
@@ -166,6 +167,7 @@ static int launch_worker(void)
 
 	if (rc < 0)
 		return rc;
+	program_has_run |= trial || program >= 0;
 	poller_after(&timer, READY_MS, on_timeout);
 	link_begin(DAEMON_KAVAL, fd_take(&ours), &link_events);
 	return 0;
@@ -177,7 +179,7 @@ static bool adopt(void)
 
 	if (pid <= 0 || monitor(pid) < 0)
 		return false;
-	launch_track_program(pid, &program);
+	program_has_run |= launch_track_program(pid, &program);
 	link_share_program(DAEMON_KAVAL, program);
 	/* The lock proves that the pidfd is the worker's. The signal asks it to connect. */
 	if (root_holder(root, DAEMON_KAVAL) == pid)

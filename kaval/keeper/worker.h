@@ -27,7 +27,8 @@ struct worker_events {
  * which is taken; a negative errno if there is none). */
 void worker_begin(const struct root *state_root, int first_program,
                   const struct worker_events *handlers);
-/* Takes the program that workers ran under an earlier keeper, and uses it if none has run yet. */
+/* Takes the program that workers ran under an earlier keeper, and uses it unless this keeper
+ * has started a worker, or has read the program of one that it adopted. */
 void worker_offer_program(int offered);
 
 /* Call it when padi has refilled the keeper, which the first worker's start waits for. */

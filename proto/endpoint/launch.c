@@ -61,7 +61,7 @@ int launch_exec(const char *program, char *const *argv, struct error *err)
 	return FAIL_SYSTEM(err, "cannot run %s", path);
 }
 
-void launch_track_program(pid_t pid, int *program)
+bool launch_track_program(pid_t pid, int *program)
 {
 	AUTO(freep) char *path = xasprintf("/proc/%d/exe", pid);
 	int running = open_program(path);
@@ -70,6 +70,7 @@ void launch_track_program(pid_t pid, int *program)
 		closep(program);
 		*program = running;
 	}
+	return running >= 0;
 }
 
 void launch_reset_process(void)

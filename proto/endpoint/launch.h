@@ -18,8 +18,9 @@ const char *launch_directory(void);
 int launch_open(const char *directory, const char *program);
 /* Exec the program of that name from launch_directory. Returns only on failure. */
 int launch_exec(const char *program, char *const *argv, struct error *err);
-/* Replace *program by a descriptor of the process's executable, if that can be opened. */
-void launch_track_program(pid_t pid, int *program);
+/* Replace *program by a descriptor of the process's executable. Returns false, and leaves it, if
+ * that cannot be opened, as when the process is dying. */
+bool launch_track_program(pid_t pid, int *program);
 
 /* Start a daemon in a new session, with its log as stderr and the variables of inherit_environment.
  * Returns our end of its LAUNCH_SOCKET_FD, or a negative errno; a failed exec just closes that
