@@ -4,10 +4,13 @@
 
 #define ANSWER_MS clock_env_ms("KOLU_TEST_TAKEOVER_MS", 2000)
 
+enum { POLL_MS = 20 }; /* for the terminal's end, after which no window would answer */
+
 struct takeover {
 	TAILQ_ENTRY(takeover) entry;
 	char id[ID_SIZE];
 	struct call *call;
+	int64_t deadline_ms;
 	struct timer timer;
 };
 
@@ -19,17 +22,22 @@ static bool is_typing_window(const struct viewer *v)
 	return !v->is_mirror && v->client->rights & RIGHT_INPUT;
 }
 
+/* t is NULL if it has ended. Its windows have then left as they saw that, so it is not to be taken.
+ */
 static void reply(struct call *call, const struct terminal *t)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 	const struct viewer *v;
 	int64_t windows = 0;
 
-	if (t)
-		TAILQ_FOREACH(v, &t->viewers, entry)
-			windows += is_typing_window(v);
+	if (!t) {
+		call_fail(call, ERR_NOT_ACTIVE, "the terminal has exited");
+		return;
+	}
+	TAILQ_FOREACH(v, &t->viewers, entry)
+		windows += is_typing_window(v);
 	pack_int(&out, "windows", windows);
-	pack_int(&out, "viewers", t ? t->store->viewers : 0);
+	pack_int(&out, "viewers", t->store->viewers);
 	call_reply(call, &out);
 }
 
@@ -41,14 +49,18 @@ static void finish(struct takeover *k, const struct terminal *t)
 	free(k);
 }
 
-static void on_timeout(void *context)
+static void on_timer(void *context)
 {
 	struct takeover *k = context;
 	struct terminal *t = terminal_find(k->id);
 	struct viewer *v, *next;
 
-	if (t && !t->started)
+	if (t && (!t->started || terminal_has_ended(t)))
 		t = NULL;
+	if (t && clock_left_ms(k->deadline_ms)) {
+		timer_start(&k->timer, POLL_MS);
+		return;
+	}
 	for (v = t && k->call->client ? TAILQ_FIRST(&t->viewers) : NULL; v; v = next) {
 		AUTO(pack_free) struct pack why = { 0 };
 
@@ -80,10 +92,12 @@ void takeover_begin(struct terminal *t, struct call *call)
 	}
 	struct takeover *k = xcalloc(1, sizeof *k);
 
-	*k = (struct takeover){ .call = call, .timer = { .fn = on_timeout, .context = k } };
+	*k = (struct takeover){ .call = call,
+		                .deadline_ms = clock_now_ms() + ANSWER_MS,
+		                .timer = { .fn = on_timer, .context = k } };
 	id_copy(k->id, t->id);
 	TAILQ_INSERT_TAIL(&takeovers, k, entry);
-	timer_start(&k->timer, ANSWER_MS);
+	timer_start(&k->timer, POLL_MS);
 }
 
 void takeover_cancel(const struct terminal *t)
@@ -92,5 +106,5 @@ void takeover_cancel(const struct terminal *t)
 
 	TAILQ_FOREACH_SAFE(k, &takeovers, entry, next)
 		if (streq(k->id, t->id))
-			finish(k, t);
+			finish(k, terminal_has_ended(t) ? NULL : t);
 }

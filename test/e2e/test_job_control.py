@@ -4,6 +4,7 @@ import re
 import pytest
 
 from harness import PROMPT, UNREACHED_MS, is_stopped, python, stopped, until
+from wire import Wire
 
 pytestmark = pytest.mark.usefixtures("daemons")
 COUNTED = "sh -c 'echo started as $$; read x; exit 5'"
@@ -155,6 +156,21 @@ def test_the_same_command_takes_over_from_a_window_that_no_longer_answers(kolu, 
     if what == "window":
         shell.see(r"another window has taken it over\]\nstatus 0\nready\$\Z")
     assert len(kolu.records()) == 1 and watcher.process.poll() is None
+
+
+def test_a_terminal_that_ends_while_its_window_is_asked_is_not_taken_over(kolu, xterm):
+    kolu.env["KOLU_TEST_TAKEOVER_MS"] = UNREACHED_MS
+    kolu("stop")
+    kolu.pids()
+    first = xterm("run", "sh", "-c", "echo started; read x")
+    first.see("started")
+    terminal = only_record(kolu)["id"]
+    with stopped(first.process.pid), Wire(kolu.status()["kaval"]["socket"]) as kaval:
+        kaval.request("view_evict", id=terminal)
+        kaval.call("status")  # so the windows have been asked
+        kolu("send", terminal, "--key", "Enter")
+        assert kaval.receive()[2]["kind"] == "not-active"
+    assert first.finish() == 0
 
 
 def test_beside_a_window_that_answers_it_says_so_and_starts_another(kolu, xterm):

@@ -130,7 +130,7 @@ ROW(VERB_VIEW_PONG, verb_view_pong, "view_pong", KAVAL, RIGHT_READ, "Say that th
 
 ROW(VERB_VIEW_EVICT, verb_view_evict, "view_evict", KAVAL, RIGHT_MANAGE,
     "Ping the windows that can type into a terminal, and detach them if none answers within 2 s. The answer counts what is "
-    "left.", "{windows: int, viewers: int}", ARGS(PTY(REQUIRED)))
+    "left. It fails if the terminal exits meanwhile.", "{windows: int, viewers: int}", ARGS(PTY(REQUIRED)))
 
 ROW(VERB_VIEW_SWITCH, verb_view_switch, "view_switch", KAVAL, RIGHT_INPUT,
     "From inside a terminal, have the typist's window show another, if it can.", "{switched: bool}",
