@@ -79,17 +79,10 @@ static void on_event(const struct inotify_event *event UNUSED)
 	timer_ensure(&settling, SETTLE_MS);
 }
 
-static void publish(void *context UNUSED, const struct error *err)
+static void publish_if_changed(void)
 {
 	const struct catalog *before = definitions_get();
 
-	if (err)
-		return;
-	reload_log_problems(&problems, &fresh.problems);
-	/* An inotify instance is scarce, so it is opened only once there is a folder. */
-	if (has_folder && notifier.fd < 0 && inotify_reader_open(&notifier, on_event) == 0)
-		definitions_refresh(NULL, NULL);
-	is_watched = has_folder && notifier.fd >= 0;
 	if (fresh.count == before->count &&
 	    !memcmp(fresh.items, before->items, fresh.count * sizeof(struct definition *))) {
 		free(fresh.items);
@@ -99,6 +92,22 @@ static void publish(void *context UNUSED, const struct error *err)
 	publish_catalog(&fresh);
 	if (changed)
 		changed(NULL);
+}
+
+static void publish(void *context UNUSED, const struct error *err)
+{
+	if (err)
+		return;
+	reload_log_problems(&problems, &fresh.problems);
+	publish_if_changed();
+	/* An inotify instance is scarce, so it is opened only once there is a folder. */
+	bool is_new =
+	        has_folder && notifier.fd < 0 && inotify_reader_open(&notifier, on_event) == 0;
+
+	is_watched = has_folder && notifier.fd >= 0;
+	/* A read adds the watch. It comes last, as its thread may take `fresh` at once. */
+	if (is_new)
+		definitions_refresh(NULL, NULL);
 }
 
 void definitions_refresh(loop_fn *done, void *context)
