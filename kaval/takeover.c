@@ -22,15 +22,14 @@ static bool is_typing_window(const struct viewer *v)
 	return !v->is_mirror && v->client->rights & RIGHT_INPUT;
 }
 
-/* t is NULL if it has ended. Its windows have then left as they saw that, so it is not to be taken.
- */
+/* t may be NULL. The windows of an ended terminal have seen that and left; nobody may take it. */
 static void reply(struct call *call, const struct terminal *t)
 {
 	AUTO(pack_free) struct pack out = { 0 };
 	const struct viewer *v;
 	int64_t windows = 0;
 
-	if (!t) {
+	if (!t || terminal_has_ended(t)) {
 		call_fail(call, ERR_NOT_ACTIVE, "the terminal has exited");
 		return;
 	}
@@ -106,5 +105,5 @@ void takeover_cancel(const struct terminal *t)
 
 	TAILQ_FOREACH_SAFE(k, &takeovers, entry, next)
 		if (streq(k->id, t->id))
-			finish(k, terminal_has_ended(t) ? NULL : t);
+			finish(k, t);
 }

@@ -271,12 +271,14 @@ int rpc_open(struct rpc_client *c, struct error *err)
 /* The first argument that is set, and that a daemon of that revision would ignore; or NULL. */
 static const struct arg *find_later_arg(enum verb_id verb, struct pack *args, int64_t revision)
 {
+	AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
+	value *given = NULL;
+
 	for (const struct arg *arg = verbs[verb].args; arg->name; arg++) {
 		if (arg->revision <= revision)
 			continue;
-		AUTO(msgpack_unpacked_destroy) msgpack_unpacked room = { 0 };
-		value *given = value_unpack(pack_finish(args), &room);
-
+		if (!given)
+			given = value_unpack(pack_finish(args), &room);
 		if (arg->type == ARG_BOOL ? value_bool(given, arg->name)
 		                          : !!value_get(given, arg->name))
 			return arg;

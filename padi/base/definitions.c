@@ -141,7 +141,7 @@ const struct strv *definitions_problems(void)
 
 const struct definition *definitions_find(const char *kind)
 {
-	return catalog_find(definitions_get(), kind);
+	return kind ? catalog_find(definitions_get(), kind) : NULL;
 }
 
 static const struct definition *find_word(size_t list_offset, const char *word)

@@ -19,7 +19,7 @@ const struct strv *definitions_problems(void);
 /* The rest is for any thread. Without definitions_start, there are those that are built in. */
 
 const struct catalog *definitions_get(void);
-/* NULL if there is none. */
+/* NULL if there is none, or if kind is NULL. */
 const struct definition *definitions_find(const char *kind);
 /* The one whose OSC 7501 reports have that name; NULL if there is none. */
 const struct definition *definitions_find_app(const char *app);

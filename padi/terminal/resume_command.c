@@ -99,7 +99,7 @@ static char *fill_hint(const char *hint, const char *resume)
 
 char *resume_refusal(const struct saved_agent *a)
 {
-	const struct definition *definition = a->kind ? definitions_find(a->kind) : NULL;
+	const struct definition *definition = definitions_find(a->kind);
 	const struct launcher *l = &a->launcher;
 
 	if (!definition)

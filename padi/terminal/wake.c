@@ -63,7 +63,7 @@ static void report_failed_restart(struct wake *w, struct terminal *t)
 static bool awaits_neighbour(const struct wake *w, const struct terminal *t)
 {
 	const struct saved_agent *own = &t->record.agent;
-	const struct definition *definition = own->kind ? definitions_find(own->kind) : NULL;
+	const struct definition *definition = definitions_find(own->kind);
 	const struct wake *other;
 
 	if (!definition || !definition->starts_alone)

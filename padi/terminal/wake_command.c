@@ -5,8 +5,7 @@
 
 bool wake_command_follows_report(const struct record *r)
 {
-	const struct definition *definition =
-	        r->agent.kind ? definitions_find(r->agent.kind) : NULL;
+	const struct definition *definition = definitions_find(r->agent.kind);
 	struct process owner = r->program.owner;
 	bool predates_agent = owner.pid && owner.start_ticks < r->agent.process.start_ticks;
 

@@ -124,11 +124,6 @@ static int renew_gemini(int transcript)
 	return fd_write_all(transcript, bytes_of(last == '\n' ? row + 1 : row));
 }
 
-static const struct definition *definition_of(const char *kind)
-{
-	return kind ? definitions_find(kind) : NULL;
-}
-
 static const struct retention_rule *rule_of(const struct definition *definition)
 {
 	static const struct retention_rule RULES[] = {
@@ -144,13 +139,13 @@ static const struct retention_rule *rule_of(const struct definition *definition)
 
 bool retention_applies(const char *kind)
 {
-	return rule_of(definition_of(kind));
+	return rule_of(definitions_find(kind));
 }
 
 /* The agent chose the id, which becomes part of paths and patterns. */
 bool retention_find(const struct retention_query *query, struct retention_files *out)
 {
-	const struct definition *definition = definition_of(query->kind);
+	const struct definition *definition = definitions_find(query->kind);
 	const struct retention_rule *rule = rule_of(definition);
 	const char *id = query->session_id;
 
@@ -163,7 +158,7 @@ bool retention_find(const struct retention_query *query, struct retention_files 
 
 int retention_renew(const char *kind, const struct retention_files *files)
 {
-	const struct retention_rule *rule = rule_of(definition_of(kind));
+	const struct retention_rule *rule = rule_of(definitions_find(kind));
 	AUTO(closep) int folder = tree_open_folder(files->folder, false);
 	AUTO(closep)
 	int fd = folder < 0 ? folder
