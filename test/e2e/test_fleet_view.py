@@ -132,6 +132,8 @@ def test_detaching_says_that_it_waits_for_an_action_and_ctrl_c_ends_the_wait(kol
         window.type(b"\x03")
         assert window.finish() == 0
     window.see("has not finished")
+    until(lambda: any(record["state"] == "active" and record["pid"] for record in kolu.records().values()),
+          "its terminal, which would otherwise start during the stop")
 
 
 def test_the_preview_is_live_and_coloured_and_changes_nothing(kolu, xterm):

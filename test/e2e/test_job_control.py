@@ -71,11 +71,13 @@ def test_vim_returns_to_the_shell_and_comes_back_whole(kolu, shell, keys):
     assert (kolu.home / "notes").read_text() == "unsaved words\n" and "my own line" in shell.screen()
 
 
-# It stops itself with no key and no warning, in the modes of its argument, and then asks where the cursor is.
+# At a plain key it stops itself with no warning, in the modes of its argument, and then asks where the cursor is.
+# The key shows that its window is attached: one that attached after the stop would continue it.
 STOPS = r"""
 import signal
 tty.setcbreak(0)
 os.write(1, b"on\n" + bytes.fromhex(sys.argv[2]))
+os.read(0, 1)
 os.kill(os.getpid(), getattr(signal, sys.argv[1]))
 os.write(1, b"\x1b[6n")
 print("row", os.read(0, 20)[2:].decode().split(";")[0], flush=True)
@@ -86,7 +88,9 @@ os.read(0, 1)
 @pytest.mark.parametrize("name, modes", [("SIGTSTP", b""), ("SIGSTOP", b"\x1b[?1000h")])
 def test_a_program_that_suspends_itself_finds_its_modes_and_its_true_row(kolu, shell, name, modes):
     (kolu.home / "stops.py").write_text("import os, sys, tty" + STOPS)
-    suspend(shell, f"kolu run {python('')[0]} stops.py {name} '{modes.hex()}'\r".encode())
+    shell.type(f"kolu run {python('')[0]} stops.py {name} '{modes.hex()}'\r".encode())
+    shell.see("^on$")
+    suspend(shell, b"x")
     assert "on" in shell.screen() and 1000 not in shell.state()["modes"]["private"]
     shell.type(b"seq 3; fg\r")
     row = int(shell.see(r"^row (\d+)").group(1))
